@@ -1,0 +1,30 @@
+"""Generate, extract and evaluate keyphrases."""
+
+from importlib import import_module
+from typing import Any
+
+__version__ = "0.1.0"
+
+# Public names are imported on first use, so that `import kpgen` and `kpgen --help` stay instant.
+_HOMES = {
+    "load": "corpus.loading",
+    "generate": "generation.generate",
+    "load_samples": "generation.samples",
+    "parse": "generation.parser",
+    "aggregate": "selection.aggregation",
+    "extract": "extraction.extract",
+    "evaluate": "evaluation.metrics",
+    "compare": "report.comparison",
+    "is_present": "text.presence",
+}
+__all__ = list(_HOMES)
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'kpgen' has no attribute {name!r}")
+    return getattr(import_module(f"kpgen.{_HOMES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

@@ -1,0 +1,1 @@
+"""Documents: the benchmark registry, downloads and readers."""

@@ -1,0 +1,1 @@
+"""Judgement: conventions, metrics, significance and statistics."""

@@ -1,0 +1,1 @@
+"""Proposals from a language model: prompts, back ends, sampler, store and parser."""

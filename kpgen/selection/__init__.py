@@ -1,0 +1,1 @@
+"""Decisions: the four aggregations and the dynamic cut."""

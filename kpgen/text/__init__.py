@@ -1,0 +1,1 @@
+"""Words: tokenise, stem and decide presence."""
