@@ -1,0 +1,1 @@
+"""What the notebooks call: parameters, results and verdicts of each study."""
