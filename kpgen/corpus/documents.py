@@ -1,0 +1,122 @@
+"""The documents table: `id`, `title`, `abstract`, `keyphrases` and whatever else the user keeps there."""
+
+import ast
+import hashlib
+from collections import Counter
+from collections.abc import Iterable
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+# Each column and the names it goes by, in order of preference.
+COLUMNS = {
+    "id": ("id",),
+    "title": ("title",),
+    "abstract": ("abstract", "text"),
+    "keyphrases": ("keyphrases", "keywords"),
+}
+
+
+def as_documents(source: pd.DataFrame | str | Iterable[str]) -> pd.DataFrame:
+    """A documents table made from a DataFrame, a text or several texts. The source is left as it is.
+
+    A row without an id takes its index. A repeated id gets `#2`, `#3`, ..., and `source_id` keeps the original.
+    """
+    docs = with_standard_names(source if isinstance(source, pd.DataFrame) else _table_of_texts(source))
+    if "title" not in docs and "abstract" not in docs:
+        found = ", ".join(map(repr, docs.columns)) or "none"
+        raise ValueError(f"documents need a column called 'title' or 'abstract'. Columns found: {found}.")
+    labels = docs.index.tolist()
+    docs = docs.reset_index(drop=True)
+    cells = {name: docs[name].tolist() if name in docs else [None] * len(docs) for name in COLUMNS}
+
+    ids = [_text(cell).strip() or _text(label) for cell, label in zip(cells["id"], labels, strict=True)]
+    docs["id"] = pd.Series(_unique(ids), dtype=str)
+    for name in ("title", "abstract"):
+        docs[name] = pd.Series([_text(cell) for cell in cells[name]], dtype=str)
+    docs["keyphrases"] = pd.Series([_phrases(cell) for cell in cells["keyphrases"]], dtype=object)
+    if "source_id" not in docs:
+        docs["source_id"] = pd.Series(ids, dtype=str)
+    if "stemmed" in docs:  # a CSV file spells it out, and the string "False" is truthy
+        docs["stemmed"] = [str(cell).lower() in ("true", "1", "1.0") for cell in docs["stemmed"].tolist()]
+    return docs[[*COLUMNS, *(name for name in docs if name not in COLUMNS)]]
+
+
+def with_standard_names(table: pd.DataFrame) -> pd.DataFrame:
+    """`table` with the columns that kpgen reads renamed, whatever their letter case."""
+    renames = {}
+    for standard, names in COLUMNS.items():
+        for name in names:
+            matches = [column for column in table.columns if str(column).strip().lower() == name]
+            if len(matches) > 1:
+                raise ValueError(f"several columns could be the {standard}: {matches}. Keep one of them.")
+            if matches:
+                renames[matches[0]] = standard
+                break
+    return table.rename(columns=renames)
+
+
+def subset(docs: pd.DataFrame, limit: int | None, seed: int = 0) -> pd.DataFrame:
+    """`limit` documents drawn by `seed`, in their original order. A smaller draw lies within a larger one.
+
+    The draw hashes the ids, so it is the same on every machine and with every version of numpy.
+    """
+    if limit is None:
+        return docs
+    if isinstance(limit, bool) or not isinstance(limit, int | np.integer) or limit < 1:
+        raise ValueError(f"limit must be a whole number from 1 up, or None for all documents, not {limit!r}.")
+    lots = [hashlib.sha256(f"{seed}:{id_}".encode()).digest() for id_ in docs["id"].tolist()]
+    drawn = sorted(range(len(lots)), key=lots.__getitem__)[:limit]
+    return docs.iloc[sorted(drawn)].reset_index(drop=True)
+
+
+def _table_of_texts(source: Any) -> pd.DataFrame:
+    several = isinstance(source, Iterable) and not isinstance(source, str | dict)
+    texts = list(source) if several else [source]
+    for text in texts:
+        if not isinstance(text, str):
+            raise ValueError(
+                f"documents are a DataFrame, a text or a list of texts, not {type(text).__name__}. "
+                "kpgen.load reads a file, and pandas.DataFrame takes a list of records."
+            )
+    return pd.DataFrame({"abstract": texts})
+
+
+def _text(cell: Any) -> str:
+    if isinstance(cell, str):
+        return cell
+    if not pd.api.types.is_scalar(cell):
+        raise ValueError(f"an id, title, abstract or phrase must be text, not {cell!r:.80}.")
+    if pd.isna(cell):
+        return ""
+    # One gap in a column of whole numbers makes pandas turn them all into floats.
+    return str(int(cell) if isinstance(cell, float) and cell.is_integer() else cell)
+
+
+def _phrases(cell: Any) -> list[str]:
+    if not isinstance(cell, list | tuple | np.ndarray):
+        cell = _split(_text(cell).strip())
+    return [phrase for item in cell if (phrase := _text(item).strip())]
+
+
+def _split(text: str) -> list[Any]:
+    """The phrases of `a; b`, or of `['a', 'b']`, which is how pandas writes a list to a CSV file."""
+    if text.startswith(("['", '["', "[]")):
+        try:
+            return list(ast.literal_eval(text))
+        except (ValueError, SyntaxError):
+            raise ValueError(f"cannot read the list {text!r:.80}. Separate keyphrases with ';'.") from None
+    return text.split(";")
+
+
+def _unique(ids: list[str]) -> list[str]:
+    taken = set(ids)
+    seen: Counter[str] = Counter()
+    unique = []
+    for id_ in ids:
+        seen[id_] += 1
+        while seen[id_] > 1 and f"{id_}#{seen[id_]}" in taken:
+            seen[id_] += 1
+        unique.append(id_ if seen[id_] == 1 else f"{id_}#{seen[id_]}")
+    return unique
