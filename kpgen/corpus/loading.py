@@ -10,7 +10,9 @@ from kpgen.corpus.documents import as_documents, subset
 from kpgen.corpus.files import read_table
 
 
-def load(name_or_path: str | Path, split: str = "test", limit: int | None = None, seed: int = 0) -> pd.DataFrame:
+def load(
+    name_or_path: str | Path, split: str = "test", limit: int | None = None, seed: int = 0
+) -> pd.DataFrame:
     """The documents of a benchmark's split or of a file, in file order."""
     if name_or_path == "sample":
         name, path = "sample", paths.BUNDLED / "sample.jsonl"
@@ -22,3 +24,7 @@ def load(name_or_path: str | Path, split: str = "test", limit: int | None = None
     docs = subset(as_documents(read_table(path)), limit, seed)
     docs.attrs["name"] = name
     return docs
+
+
+def check_source(name_or_path: str) -> str:
+    return name_or_path
