@@ -21,7 +21,7 @@ COLUMNS = {
 def as_documents(source: pd.DataFrame | str | Iterable[str]) -> pd.DataFrame:
     """A documents table made from a DataFrame, a text or several texts. The source is left as it is.
 
-    A row without an id takes its index. A repeated id gets `#2`, `#3`, ..., and `source_id` keeps the original.
+    A row without an id takes its index. A repeated id gets `#2`, `#3`, ...; `source_id` keeps the original.
     """
     docs = with_standard_names(source if isinstance(source, pd.DataFrame) else _table_of_texts(source))
     if "title" not in docs and "abstract" not in docs:
@@ -35,7 +35,11 @@ def as_documents(source: pd.DataFrame | str | Iterable[str]) -> pd.DataFrame:
     docs["id"] = pd.Series(_unique(ids), dtype=str)
     for name in ("title", "abstract"):
         docs[name] = pd.Series([_text(cell) for cell in cells[name]], dtype=str)
-    docs["keyphrases"] = pd.Series([_phrases(cell) for cell in cells["keyphrases"]], dtype=object)
+    docs["keyphrases"] = _phrase_lists(cells["keyphrases"])
+    for name in docs.columns.intersection(["reader_keyphrases", "author_keyphrases"]):
+        docs[name] = _phrase_lists(docs[name].tolist())
+    if "alternatives" in docs:
+        docs["alternatives"] = [_mapping(cell) for cell in docs["alternatives"].tolist()]
     if "source_id" not in docs:
         docs["source_id"] = pd.Series(ids, dtype=str)
     if "stemmed" in docs:  # a CSV file spells it out, and the string "False" is truthy
@@ -94,20 +98,39 @@ def _text(cell: Any) -> str:
     return str(int(cell) if isinstance(cell, float) and cell.is_integer() else cell)
 
 
-def _phrases(cell: Any) -> list[str]:
-    if not isinstance(cell, list | tuple | np.ndarray):
-        cell = _split(_text(cell).strip())
-    return [phrase for item in cell if (phrase := _text(item).strip())]
+def _phrase_lists(cells: list[Any]) -> pd.Series:
+    """A list of phrases from each cell, which may be a list already, or text such as `a; b`."""
+    separator = _separator([cell for cell in cells if isinstance(cell, str) and cell.strip()])
+    lists = []
+    for cell in cells:
+        if not isinstance(cell, list | tuple | np.ndarray):
+            text = _text(cell).strip()
+            cell = _literal(text) if text.startswith(("['", '["', "[]")) else text.split(separator)
+        lists.append([phrase for item in cell if (phrase := _text(item).strip())])
+    return pd.Series(lists, dtype=object)
 
 
-def _split(text: str) -> list[Any]:
-    """The phrases of `a; b`, or of `['a', 'b']`, which is how pandas writes a list to a CSV file."""
-    if text.startswith(("['", '["', "[]")):
-        try:
-            return list(ast.literal_eval(text))
-        except (ValueError, SyntaxError):
-            raise ValueError(f"cannot read the list {text!r:.80}. Separate keyphrases with ';'.") from None
-    return text.split(";")
+def _separator(texts: list[str]) -> str:
+    """A semicolon, unless the column has none and most of its cells have another mark."""
+    if not any(";" in text for text in texts):
+        for mark in "|\n,":
+            if 2 * sum(mark in text for text in texts) > len(texts):
+                return mark
+    return ";"
+
+
+def _mapping(cell: Any) -> dict[str, list[str]]:
+    if isinstance(cell, str) and cell.startswith("{"):
+        return _literal(cell)
+    return cell if isinstance(cell, dict) else {}
+
+
+def _literal(text: str) -> Any:
+    """A list or dictionary as pandas writes it to a CSV file."""
+    try:
+        return ast.literal_eval(text)
+    except (ValueError, SyntaxError):
+        raise ValueError(f"cannot read the list {text!r:.80}. Separate keyphrases with ';'.") from None
 
 
 def _unique(ids: list[str]) -> list[str]:

@@ -20,7 +20,7 @@ from kpgen.names import named, unknown
 # These decide which documents a benchmark's name stands for, and which server a model's name.
 _SETTINGS = ("KPGEN_DATA", "OPENAI_BASE_URL")
 
-Dataset = Annotated[str, AfterValidator(check_source)]
+Dataset = Annotated[str, AfterValidator(lambda source: check_source(source))]
 
 
 def one_of(what: str, choices: Iterable[str]) -> AfterValidator:
