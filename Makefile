@@ -1,0 +1,50 @@
+# `make run` and `make test` do their own set-up in .venv/: with micromamba, mamba or conda where there is
+# one, and otherwise (or with `make CONDA=`) with venv and pip.
+CONDA := $(shell command -v micromamba || command -v mamba || command -v conda || echo "$${MAMBA_EXE:-$$CONDA_EXE}")
+PYTHON ?= python3
+PY := .venv/bin/python
+SPACY_DOWNLOAD := $(PY) -m spacy download en_core_web_sm
+
+.PHONY: run test setup
+
+run: setup
+	$(PY) -m kpgen run all
+
+test: setup
+	$(PY) -m ruff check
+	$(PY) -m ruff format --check
+	$(PY) -m mypy
+	$(PY) -m pytest
+
+# Only the extraction study needs the spaCy model, so a failed download stops nothing else.
+setup: .venv/.installed
+	@$(PY) -c 'import importlib.metadata as m; m.version("en_core_web_sm")' 2>/dev/null || $(SPACY_DOWNLOAD) || \
+	  echo "Only extraction needs the spaCy model. To try again: $(PY) -m spacy download en_core_web_sm" >&2
+
+.venv/.installed: pyproject.toml .venv/.created
+	$(PY) -m pip install --editable '.[dev]'
+	@touch $@
+
+# An environment that exists keeps its kind.
+ifneq ($(if $(wildcard .venv/pyvenv.cfg),,$(CONDA)$(wildcard .venv/conda-meta)),)
+
+# Packages in ~/.local would otherwise shadow the environment's.
+export PYTHONNOUSERSITE := 1
+
+.venv/.created: environment.yml
+	@test -n "$(CONDA)" || { echo ".venv is a conda environment: put conda on the PATH, or delete .venv." >&2; exit 1; }
+	CONDA_ALWAYS_YES=true MAMBA_ALWAYS_YES=true "$(CONDA)" env \
+	  $(if $(wildcard .venv/conda-meta),update,create) --prefix ./.venv --file environment.yml
+	@touch $@
+
+else
+
+# The .pth file shows pip a torch that $(PYTHON) already has, even in another virtual environment.
+.venv/.created:
+	@"$(PYTHON)" -c 'import sys; sys.exit(sys.version_info < (3, 11) and "kpgen needs Python 3.11 or later: set PYTHON.")'
+	"$(PYTHON)" -m venv .venv
+	@"$(PYTHON)" -c 'import importlib.util as u, pathlib as p; s = u.find_spec("torch"); s and print(p.Path(s.origin).parents[1])' \
+	  > "$$($(PY) -c 'import sysconfig; print(sysconfig.get_path("purelib"))')/installed-torch.pth"
+	@touch $@
+
+endif
