@@ -1,6 +1,6 @@
 """What `generate` asks of a back end, and what it gets in return."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Generator, Sequence
 from dataclasses import dataclass
 from hashlib import sha256
 from typing import Literal, Protocol
@@ -65,7 +65,9 @@ class Backend(Protocol):
     def estimate(self, jobs: Sequence[Job], decoding: Decoding) -> Usage:
         """The cost of `draw`, with every sample running to the token limit."""
 
-    def draw(self, jobs: Sequence[Job], decoding: Decoding, usage: Usage) -> Iterator[tuple[Job, int, Sample]]:
+    def draw(
+        self, jobs: Sequence[Job], decoding: Decoding, usage: Usage
+    ) -> Generator[tuple[Job, int, Sample]]:
         """Yield each sample with its number as soon as it ends, and add its cost to `usage`.
 
         A failure raises, after the samples that did end have been yielded.

@@ -81,7 +81,9 @@ class Chat:
     def shortened(self, share: float) -> "Chat":
         """The same conversation with only the first `share` of the document's characters."""
         keep = int((len(self.title) + len(self.abstract)) * share)
-        return replace(self, title=self.title[:keep], abstract=self.abstract[: max(0, keep - len(self.title))])
+        return replace(
+            self, title=self.title[:keep], abstract=self.abstract[: max(0, keep - len(self.title))]
+        )
 
     def _ask(self, title: str, abstract: str) -> str:
         # One pass, so that braces in the template or the document stay text.

@@ -1,0 +1,169 @@
+"""Prompt a language model for each document's keyphrases, paying only for what the store lacks."""
+
+import logging
+from contextlib import closing
+from dataclasses import asdict, dataclass, replace
+from inspect import signature
+from pathlib import Path
+from typing import Any, Literal
+
+import pandas as pd
+from pydantic import BaseModel, Field, NonNegativeInt, PositiveInt, ValidationError
+from tqdm import tqdm
+
+from kpgen.corpus.documents import as_documents
+from kpgen.generation.backend import Backend, Decoding, Job, Sample, Usage
+from kpgen.generation.examples import worked_examples
+from kpgen.generation.prompts import GENRES, opening
+from kpgen.generation.samples import samples_table
+from kpgen.generation.store import Store, key
+
+log = logging.getLogger(__name__)
+
+DEFAULT_MODEL = "HuggingFaceTB/SmolLM2-360M-Instruct"
+# Small models spell `["` as one token, and after a bare `[` they mostly echo the format line.
+DEFAULT_PREFILL = '["'
+MAX_SAMPLES = 1000
+# Raise this whenever a change to drawing or stopping gives other samples under the same settings.
+RULES = 1
+EMPTY = Sample("", None, 0, "empty")
+
+
+def generate(
+    docs: pd.DataFrame,
+    model: str | Path = DEFAULT_MODEL,
+    prompt: str | Path = "baseline",
+    n: int = 10,
+    temperature: float = 0.8,
+    seed: int = 0,
+    *,
+    max_tokens: int = 500,
+    stop_loops: bool = True,
+    mode: str = "exact",
+    backend: str = "local",
+    search: str = "sample",
+    prefill: str | None = None,
+    examples: int | pd.DataFrame = 0,
+    genre: str | None = None,
+    dtype: str = "auto",
+    device: str = "auto",
+    revision: str | None = None,
+    progress: bool = True,
+) -> pd.DataFrame:
+    """`n` samples for each document, as a table of id, sample, text, logprob, tokens, finish and phrases.
+
+    Temperature 0 is greedy and gives one sample; `search="beam"` gives the `n` beams of that width.
+    `attrs["usage"]` says what the call cost. docs/generation.md describes every setting.
+    """
+    plan = _plan(_Settings.checked(locals()))
+    usage = Usage()
+    if plan.jobs:
+        missing = sum(len(job.numbers) for job in plan.jobs)
+        with (
+            plan.store.writer() as write,
+            closing(plan.backend.draw(plan.jobs, plan.decoding, usage)) as drawn,
+            tqdm(total=missing, desc="Generating", unit=" samples", smoothing=0, disable=not progress) as bar,
+        ):
+            for job, number, sample in drawn:
+                write(job.key, number, sample)
+                plan.found[job.key, number] = sample
+                bar.update()
+    samples = samples_table(
+        (id_, number, plan.found[prompt_key, number] if prompt_key else EMPTY)
+        for id_, prompt_key in plan.keys.items()
+        for number in range(plan.n)
+    )
+    if len(shortened := samples["id"][samples["shortened"]].unique()):
+        log.warning(f"Shortened {len(shortened)} document(s) to fit the model: {', '.join(shortened[:10])}.")
+    samples.attrs.update(usage=asdict(usage), model=plan.backend.identity)
+    return samples
+
+
+def estimate(*args: Any, **kwargs: Any) -> Usage:
+    """What `generate` would cost at most with the same arguments. Nothing is spent."""
+    call = signature(generate).bind(*args, **kwargs)
+    call.apply_defaults()
+    plan = _plan(_Settings.checked(call.arguments))
+    return plan.backend.estimate(plan.jobs, plan.decoding)
+
+
+class _Settings(BaseModel, arbitrary_types_allowed=True):
+    """The arguments of `generate`, checked before anything is downloaded."""
+
+    docs: Any
+    model: str | Path
+    prompt: str | Path
+    n: PositiveInt = Field(le=MAX_SAMPLES)
+    temperature: float = Field(ge=0, allow_inf_nan=False)
+    seed: int
+    max_tokens: PositiveInt
+    stop_loops: bool
+    mode: Literal["exact"]
+    backend: Literal["local", "openai"]
+    search: Literal["sample", "beam"]
+    prefill: str | None
+    examples: NonNegativeInt | pd.DataFrame
+    genre: str | None
+    dtype: str
+    device: str
+    revision: str | None
+
+    @classmethod
+    def checked(cls, arguments: dict[str, Any]) -> "_Settings":
+        try:
+            return cls(**arguments)
+        except ValidationError as error:
+            fault = error.errors()[0]
+            raise ValueError(f"{fault['loc'][0]}={fault['input']!r:.80}: {fault['msg']}.") from None
+
+
+@dataclass
+class _Plan:
+    backend: Backend
+    decoding: Decoding
+    n: int
+    store: Store
+    keys: dict[str, str | None]  # each document's prompt; an empty document has none
+    found: dict[tuple[str, int], Sample]
+    jobs: list[Job]
+
+
+def _plan(s: _Settings) -> _Plan:
+    docs = as_documents(s.docs)
+    examples = worked_examples(s.examples, docs, s.prompt)
+    prefill = DEFAULT_PREFILL if s.prefill is None else s.prefill
+    openings = {genre: opening(s.prompt, s.genre or genre, examples, prefill) for genre in GENRES}
+    backend = _backend(s)
+
+    chats, keys = {}, dict.fromkeys(docs["id"].tolist())
+    genres = docs["genre"].tolist() if "genre" in docs else [None] * len(docs)
+    for id_, title, abstract, genre in zip(docs["id"], docs["title"], docs["abstract"], genres, strict=True):
+        if (title + abstract).strip():
+            shared = openings["news" if str(genre).strip().lower() == "news" else "science"]
+            chat = replace(shared, title=title, abstract=abstract)
+            keys[id_] = prompt_key = key(backend.render(chat))
+            chats[prompt_key] = chat
+
+    if s.search == "beam" or s.temperature == 0:
+        # Nothing is random here, so all seeds share the stored samples. One beam is greedy search.
+        n = s.n if s.search == "beam" else 1
+        decoding = Decoding(0.0, 0, s.max_tokens, s.stop_loops, beams=n if n > 1 else 0)
+    else:
+        n, decoding = s.n, Decoding(s.temperature, s.seed, s.max_tokens, s.stop_loops)
+    store = Store({**backend.identity, **asdict(decoding), "prefill": prefill, "rules": RULES})
+    found = store.read(chats)
+    jobs = [Job(k, chat, tuple(i for i in range(n) if (k, i) not in found)) for k, chat in chats.items()]
+    return _Plan(backend, decoding, n, store, keys, found, [job for job in jobs if job.numbers])
+
+
+def _backend(s: _Settings) -> Backend:
+    # Imported here, since each takes seconds to import and a run needs only one.
+    if s.backend == "local":
+        from kpgen.generation.local.backend import LocalBackend
+
+        return LocalBackend(s.model, s.revision, s.dtype, s.device)
+    if (s.dtype, s.device, s.revision) != ("auto", "auto", None):
+        raise ValueError("dtype, device and revision are the server's to choose under backend='openai'.")
+    from kpgen.generation.openai_backend import OpenAIBackend
+
+    return OpenAIBackend(str(s.model))

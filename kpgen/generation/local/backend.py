@@ -1,0 +1,70 @@
+"""The `local` back end."""
+
+import logging
+from collections.abc import Generator, Sequence
+from dataclasses import replace
+from itertools import chain
+from pathlib import Path
+
+from kpgen.generation.backend import Decoding, Job, Sample, Usage
+from kpgen.generation.local import fallback, sampler
+from kpgen.generation.local.checkpoint import choose_device, choose_dtype, find, load
+from kpgen.generation.local.replies import Replies
+from kpgen.generation.local.search import BeamSearch, Sampling
+from kpgen.generation.prompts import Chat
+
+log = logging.getLogger(__name__)
+
+
+class LocalBackend:
+    """A transformers model on this machine, from the hub or a folder."""
+
+    def __init__(self, model: str | Path, revision: str | None, dtype: str, device: str) -> None:
+        self.device = choose_device(device)
+        self.checkpoint = find(model, revision)
+        self.dtype = choose_dtype(dtype, self.checkpoint, self.device)
+
+    @property
+    def identity(self) -> dict[str, str]:
+        return {
+            "backend": "local",
+            "model": self.checkpoint.name,
+            "revision": self.checkpoint.version,
+            "dtype": str(self.dtype).removeprefix("torch."),
+        }
+
+    def render(self, chat: Chat) -> str:
+        return self.checkpoint.template.render(chat)
+
+    def estimate(self, jobs: Sequence[Job], decoding: Decoding) -> Usage:
+        room = self.checkpoint.context - decoding.max_tokens
+        prompts = sum(len(self.checkpoint.template.encode(job.chat, room)[0]) for job in jobs)
+        return Usage(len(jobs), prompts, sum(len(job.numbers) for job in jobs) * decoding.max_tokens)
+
+    def draw(
+        self, jobs: Sequence[Job], decoding: Decoding, usage: Usage
+    ) -> Generator[tuple[Job, int, Sample]]:
+        template, room = self.checkpoint.template, self.checkpoint.context - decoding.max_tokens
+        prompts = {job.key: template.encode(job.chat, room) for job in jobs}
+        model, ends = load(self.checkpoint, self.device, self.dtype)
+        replies = Replies(template, ends, jobs[0].chat.prefill, decoding)
+        search = BeamSearch if decoding.beams else Sampling
+        longest = self.checkpoint.served_length - decoding.max_tokens
+        work = [(prompts[job.key][0], job) for job in jobs]
+        fast = [(prompt, search(job, decoding, replies)) for prompt, job in work if len(prompt) <= longest]
+        slow = [
+            fallback.sample(model, prompt, job, decoding, replies)
+            for prompt, job in work
+            if len(prompt) > longest
+        ]
+        if slow:
+            log.warning(
+                f"The fast sampler cannot serve {len(slow)} of {len(work)} documents exactly with "
+                f"{self.checkpoint.name}, so they go through transformers' generate, which is slower."
+            )
+        usage.requests += len(work)
+        usage.prompt_tokens += sum(len(prompt) for prompt, _ in work)
+        drawn = chain(sampler.sample(model, fast) if fast else (), *slow)
+        for job, number, sample in drawn:
+            usage.completion_tokens += sample.tokens or 0
+            yield job, number, replace(sample, shortened=prompts[job.key][1])

@@ -1,0 +1,126 @@
+"""Find a model by name or folder, pin its version, and load it for the hardware at hand."""
+
+import gc
+from dataclasses import dataclass
+from functools import cache
+from hashlib import sha256
+from pathlib import Path
+from typing import Any
+
+import torch
+from transformers import AutoConfig, AutoModelForCausalLM, AutoTokenizer, GenerationConfig
+from transformers.utils import cached_file
+
+from kpgen.generation.local.attention import IMPLEMENTATION
+from kpgen.generation.local.packing import can_pack, pack
+from kpgen.generation.local.template import Template
+from kpgen.names import named
+
+# Architectures on which the sampler is tested against plain transformers.
+SERVED = {"llama", "mistral", "phi3", "qwen2", "qwen3", "smollm3"}
+DTYPES = {"bfloat16": torch.bfloat16, "float16": torch.float16, "float32": torch.float32}
+HASHED_BYTES = 2**26  # larger files of a local folder are told apart by size and time of change
+
+
+@dataclass(frozen=True)
+class Checkpoint:
+    """One version of a model. Nothing but `load` touches the weights."""
+
+    name: str
+    revision: str | None  # as it was asked for
+    version: str  # the commit, or a fingerprint of a local folder
+
+    @property
+    def config(self) -> Any:
+        return _describe(self)[0]
+
+    @property
+    def template(self) -> Template:
+        return _describe(self)[1]
+
+    @property
+    def context(self) -> int:
+        limit = getattr(self.config.get_text_config(), "max_position_embeddings", None)
+        return limit or self.template.tokenizer.model_max_length
+
+    @property
+    def served_length(self) -> int:
+        """The longest sequence that the sampler computes exactly as transformers does."""
+        if self.config.model_type not in SERVED or getattr(self.config, "quantization_config", None):
+            return 0
+        rope = self.config.rope_parameters
+        # Past its original length, LongRoPE changes the positions of everything in the batch.
+        switch = rope["original_max_position_embeddings"] if rope["rope_type"] == "longrope" else None
+        return min(filter(None, [self.context, switch, getattr(self.config, "sliding_window", None)]))
+
+
+def find(model: str | Path, revision: str | None) -> Checkpoint:
+    folder = Path(model).expanduser()
+    if not folder.is_dir():
+        return _on_hub(str(model), revision)
+    digest = sha256()
+    for file in sorted(path for path in folder.iterdir() if path.is_file()):
+        stat = file.stat()
+        digest.update(f"{file.name}\0{stat.st_size}\0".encode())
+        digest.update(file.read_bytes() if stat.st_size <= HASHED_BYTES else str(stat.st_mtime_ns).encode())
+    return Checkpoint(str(folder.resolve()), None, digest.hexdigest())
+
+
+@cache
+def _on_hub(name: str, revision: str | None) -> Checkpoint:
+    config = cached_file(name, "config.json", revision=revision)
+    return Checkpoint(name, revision, Path(str(config)).parent.name)
+
+
+@cache
+def _describe(checkpoint: Checkpoint) -> tuple[Any, Template]:
+    options: dict[str, Any] = {"revision": checkpoint.revision, "trust_remote_code": False}
+    config = AutoConfig.from_pretrained(checkpoint.name, **options)
+    return config, Template(checkpoint.name, AutoTokenizer.from_pretrained(checkpoint.name, **options))
+
+
+def choose_device(device: str) -> torch.device:
+    if device == "auto":
+        device = "cuda" if torch.cuda.is_available() else "cpu"
+    devices = ["cpu", *(["cuda"] if torch.cuda.is_available() else [])]
+    devices += [f"cuda:{i}" for i in range(torch.cuda.device_count())]
+    return named("device on this machine", device, {name: torch.device(name) for name in devices})
+
+
+def choose_dtype(dtype: str, checkpoint: Checkpoint, device: torch.device) -> torch.dtype:
+    """For `auto`, the model's own precision where the hardware computes in it, else the nearest that it does."""
+    if dtype != "auto":
+        return named("dtype", dtype, DTYPES)
+    own = checkpoint.config.dtype or torch.float32
+    if device.type == "cuda":
+        emulated = own == torch.bfloat16 and not torch.cuda.is_bf16_supported(including_emulation=False)
+        return torch.float16 if emulated else own
+    native = own == torch.bfloat16 and torch.cpu._is_avx512_bf16_supported() and can_pack(own)
+    return own if native else torch.float32
+
+
+_loaded: dict[tuple[Checkpoint, torch.device, torch.dtype], tuple[Any, frozenset[int]]] = {}
+
+
+def load(checkpoint: Checkpoint, device: torch.device, dtype: torch.dtype) -> tuple[Any, frozenset[int]]:
+    """The model and the tokens that end its turn. It stays loaded until another is asked for."""
+    if (checkpoint, device, dtype) not in _loaded:
+        _loaded.clear()
+        gc.collect()
+        model: Any = AutoModelForCausalLM.from_pretrained(
+            checkpoint.name,
+            revision=checkpoint.revision,
+            trust_remote_code=False,
+            dtype=dtype,
+            attn_implementation=IMPLEMENTATION if checkpoint.served_length else None,
+        )
+        model.requires_grad_(False).to(device)
+        if checkpoint.served_length and device.type == "cpu" and can_pack(dtype):
+            pack(model)
+        listed = model.generation_config.eos_token_id
+        ends = checkpoint.template.end_tokens() | set([listed] if isinstance(listed, int) else listed or [])
+        model.generation_config = (
+            GenerationConfig()
+        )  # no top-k, top-p or penalty that the user did not ask for
+        _loaded[checkpoint, device, dtype] = model, frozenset(ends)
+    return _loaded[checkpoint, device, dtype]
