@@ -4,31 +4,42 @@ import json
 import re
 from contextlib import suppress
 
-from kpgen.generation.list_items import BULLET, COMMAS, DOUBLE, QUOTES, bracketed, opens_list, plain
+from kpgen.generation.bracketed_lists import BULLET, COMMAS, DOUBLE, QUOTES, bracketed, opens_list
+from kpgen.generation.plain_lists import NAME, REFUSAL, plain
 
-_THINKING = re.compile(r"<(/?)(?:think|thinking|reasoning)>|\[(/?)THINK\]")
-_END_TOKEN = re.compile(r"<\|(?:im_end|end|eot_id|endoftext|end_of_text)\|>|</s>|<end_of_turn>")
-_QUOTED_LIST = re.compile(rf"(?:[\[{{]\s*+){{1,4}}+\(?[{QUOTES}]")
-_BARE_LIST = re.compile(
-    r"(?:^|(?<=:))[ \t*]{0,20}\[(?!\d++\])(?=[^\[\]]*+(?:\[[^\[\]]*+\][^\[\]]*+){0,9}\])", re.M
+_THINKING = re.compile(r"</(?:think|thinking|reasoning)>|\[/THINK\]")
+_STILL_THINKING = re.compile(
+    r"""(?:\["?)?\s*+(?:<(?:think|thinking|reasoning)>|\[THINK\])(?![^"\n]{0,40}+",)"""
 )
-_FIRST_QUOTE_CLOSES = re.compile(rf'[^"\n]*+(?<![\[{{\s])"\s*+(?:[{COMMAS}]\s*+(?:"|\Z)|\])')
-_FALSE_START = re.compile(rf'\[\s*+"?(?=[^{DOUBLE}\n]*+(?:\n|\Z|(?<=[\[{{])"\w|(?<=: )"\w))')
-_SINGLE_QUOTED = re.compile(rf"\[\s*+(?:[{QUOTES}][^\n]*?['’]\s*+[,\]]|['‘`{{\[])")
+_END_TOKEN = re.compile(r"<\|(?:im_end|end|eot_id|endoftext|end_of_text)\|>|</s>|<end_of_turn>")
+_QUOTED_LIST = rf"(?:[\[{{]\s*+){{1,4}}+(?:\(|{BULLET})?[{QUOTES}](?!``)"
+_BARE_LIST = r"\[(?!\d++\])(?P<bare>(?:[^\[\]]++|\[[^\[\]\"']*+\])*+)\](?=[ \t.,*`]*+(?:[\n\[]|\Z)|\s++[A-Z])"
+_LIST = re.compile(rf"{_QUOTED_LIST}|(?:^|(?<=[:\]]))[ \t*,]{{0,20}}+{_BARE_LIST}", re.MULTILINE)
+_FIRST_QUOTE_CLOSES = re.compile(rf'[^"\n]++(?<![\[{{\s])"\s*+(?:[{COMMAS}]\s*+(?:"|\Z)|\])')
+# An opening quote that nothing closes: its line ends, or another opening quote comes first.
+_FALSE_QUOTE = re.compile(
+    rf"""\["(?![^\n\[{{:"]*?['’]\s*+[,\]])(?=[^{DOUBLE}\n]*+(?:\n|\Z|(?:(?<=[\[{{‘'])|(?<=[:.=*-] )|(?<=\[ ))[{DOUBLE}]\w))"""
+)
 _ANOTHER_LIST = re.compile(
-    r"(?:[\W\d]|json|and)*+|.*\b(?:absent|present)\b[^.\n]{0,80}+\W*+(?:json\s*+)?|\W*+[\w ]{0,30}key ?\w++\W*+",
+    rf"(?:[\W\d]|json|and)*+|.*\b(?:absent|present)\b[^.,\n]{{0,80}}+\W*+(?:json\s*+)?|[\W_]*+(?:\w++ )?{NAME}s\W*+",
     re.IGNORECASE | re.DOTALL,
 )
-_NAME = r"key[ _-]?(?:phrase|word)"
 _NO_PHRASE = re.compile(
-    rf"[\W_]*+(?:(?:(?:present|absent) )?{_NAME}(?:[ _]?(?:\d++|n))|(?:present|absent) {_NAME}s?|phrase ?(?:\d++|n)"
-    r"|etc|n/a|none)?[\W_]*+$|(?:I['’]m|I am) (?:sorry|unable|not able)|I (?:cannot|can['’]t|apologi[sz]e)|Sorry,",
+    rf"[\W_]*+(?:(?:(?:present|absent) )?(?:{NAME}|phrase)[ _]?(?:\d++|n)|(?:present|absent) {NAME}s?"
+    rf"|etc|n/a|none)?[\W_]*+$|{REFUSAL}",
     re.IGNORECASE,
 )
 _PREFIX = re.compile(
-    rf"(?:(?:present |absent )?{_NAME}s?(?: ?\d++)?|present|absent): ++|\d\d?\. ", re.IGNORECASE
+    rf"(?:(?:present |absent )?{NAME}s?(?: ?\d++)?|present|absent): |\d\d?\. ", re.IGNORECASE
 )
 _SURROGATE = re.compile("[\ud800-\udfff]")
+
+_SEPARATOR = re.compile(rf"[{QUOTES}][{COMMAS}]|[,;]\s|[，；、\n]|,(?=[^\W\d]{{2}})")
+_DECORATION = re.compile(rf"^[\s\[]*+(?:{BULLET})?|[{QUOTES}]")
+_DIGITS = re.compile(r"\d++")
+_RECENT = 4000  # characters: more than the paper's 500 tokens
+_STALE = 12  # phrases in a row with nothing new
+_LONGEST_FRAGMENT, _SHORTEST_RUN = 100, 64  # characters
 
 
 def parse(text: str, prefill: str = "", cut_off: bool = False) -> list[str]:
@@ -39,10 +50,10 @@ def parse(text: str, prefill: str = "", cut_off: bool = False) -> list[str]:
     """
     if not isinstance(text, str):
         raise ValueError(f"parse needs the text of one reply, not {type(text).__name__}.")
-    items = _items(join(prefill, text), cut_off)
-    if len(items) == 1 and items[0].count(", ") > 1 and not _NO_PHRASE.match(items[0]):
-        items = list(plain(items[0], cut_off=False)) or items  # the whole list inside one pair of quotes
-    return [phrase for item in items if (phrase := _phrase(item))]
+    phrases = _phrases(join(prefill, text), cut_off)
+    if len(phrases) == 1 and phrases[0].count(", ") > 1:  # the whole list inside one pair of quotes
+        return _tidy(plain(phrases[0])) or phrases
+    return phrases
 
 
 def join(prefill: str, text: str) -> str:
@@ -66,15 +77,7 @@ def list_closed(reply: str) -> bool:
     A reply that opens with words may hold drafts or several labelled lists, so the model ends it itself.
     """
     answer = _answer(reply).removeprefix("```json").removeprefix("```").lstrip()
-    return answer.startswith("[") and bracketed("[ " + answer[1:], 0)[2]
-
-
-_SEPARATOR = re.compile(rf"[{QUOTES}][{COMMAS}]|[,;]\s|[，；、\n]|,(?=[^\W\d]{{2}})")
-_DECORATION = re.compile(rf"^[\s\[]*+(?:{BULLET})?|[{QUOTES}]")
-_DIGITS = re.compile(r"\d++")
-_RECENT = 4000  # characters: more than the paper's 500 tokens
-_STALE = 12  # phrases in a row with nothing new
-_LONGEST_FRAGMENT, _SHORTEST_RUN = 100, 64  # characters
+    return answer.startswith("[") and opens_list(answer, 0) and bracketed(answer)[2]
 
 
 def is_looping(reply: str) -> bool:
@@ -99,57 +102,61 @@ def is_looping(reply: str) -> bool:
 
 def _answer(reply: str) -> str:
     """What follows the model's reasoning, whose opening tag may have been in the chat template."""
-    start, end = 0, len(reply)
-    for tag in _THINKING.finditer(reply):
-        start, end = (tag.end(), len(reply)) if "/" in tag[0] else (start, min(end, tag.start()))
-    return (
-        _END_TOKEN.split(reply[start:end], maxsplit=1)[0].replace("\r\n", "\n").lstrip("\ufeff").strip(" \t")
-    )
+    answer = _THINKING.split(reply.lstrip("\ufeff"))[-1]
+    if _STILL_THINKING.match(answer):
+        return ""
+    return _END_TOKEN.split(answer, maxsplit=1)[0].replace("\r\n", "\n").lstrip()
 
 
-def _items(reply: str, cut_off: bool) -> list[str]:
-    if reply.startswith('["') and reply.endswith('"]'):
+def _phrases(reply: str, cut_off: bool) -> list[str]:
+    if reply.startswith('["') and reply.endswith('"]') and "\\" not in reply:  # most replies
         with suppress(ValueError, RecursionError):
             items = json.loads(reply)
             if all(type(item) is str for item in items):
-                return items
-    answer = _answer(reply).lstrip()
-    if _FIRST_QUOTE_CLOSES.match(answer):  # a prefill that the caller left out
-        answer = '["' + answer
+                return _tidy(items)
+    answer, fewest = _answer(reply), 1
+    # The caller may have left the prefill out, or the model may have ignored it.
+    if _FIRST_QUOTE_CLOSES.match(answer) and not _LIST.match(answer):
+        answer = '["' + answer.removeprefix("[" if opens_list(answer, 0) else "")
     elif answer.startswith(tuple(QUOTES)) and not answer.startswith("`"):
         answer = "[" + answer
-    if (start := _FALSE_START.match(answer)) and not _SINGLE_QUOTED.match(answer):
-        # The model ignored the prefill, and wrote its own opening, a plain list or a refusal.
-        quoted, rest = start[0].endswith('"'), answer[start.end() :]
-        if quoted and not any(mark in rest for mark in '\n]"') and rest.count(",") < 2:
-            return []  # only an unfinished first phrase
-        if "\n" not in start[0] and (quoted or not _BARE_LIST.match(answer) or _QUOTED_LIST.search(rest)):
-            answer = rest
-    return (
-        _lists(answer, _QUOTED_LIST, cut_off)
-        or _lists(answer, _BARE_LIST, cut_off)
-        or ([] if _QUOTED_LIST.match(answer) else list(plain(answer, cut_off)))
-    )
+    elif _FALSE_QUOTE.match(answer):
+        answer = answer[2:]
+        if not any(mark in answer for mark in '\n]:"'):
+            fewest = 3  # fewer may be one unfinished phrase, such as "rubber, synth
+    elif answer.startswith("[") and opens_list(answer, 0) and not _LIST.match(answer):
+        answer = answer[1:]
+    phrases = _in_brackets(answer, cut_off)
+    if not phrases and not _LIST.match(answer):
+        phrases = _tidy(plain(answer, cut_off))
+    return phrases if len(phrases) >= fewest else []
 
 
-def _lists(answer: str, opening: re.Pattern[str], cut_off: bool) -> list[str]:
-    """The items of the first list that has phrases, and of those that go on from it."""
-    items: list[str] = []
+def _in_brackets(answer: str, cut_off: bool) -> list[str]:
+    """The phrases of the first list that has any, and of the lists that go on from it."""
+    phrases: list[str] = []
     end = 0
-    while start := opening.search(answer, end):
-        if items and not _ANOTHER_LIST.fullmatch(answer[end : start.start()][-300:]):
+    while start := _LIST.search(answer, end):
+        if phrases and not _ANOTHER_LIST.fullmatch(answer[end : start.start()][-300:]):
             break
-        found, end, _ = bracketed(answer, start.end() - len(start[0].lstrip(" \t*")), cut_off)
-        items += filter(_phrase, found)
-    return items
+        if start["bare"] is None:
+            items, end, _ = bracketed(answer, start.start(), cut_off)
+        else:
+            items, end = plain(start["bare"]), start.end()
+        phrases += _tidy(items)
+    return phrases
 
 
-def _phrase(item: str) -> str:
-    phrase = " ".join(item.split())
-    if prefix := _PREFIX.match(phrase):
-        phrase = phrase[prefix.end() :]
-    if phrase.startswith("**") or phrase.endswith("**"):
-        phrase = phrase.strip("* ")
-    if _NO_PHRASE.match(phrase):
-        return ""
-    return phrase if phrase.isascii() else _SURROGATE.sub("\ufffd", phrase)  # half an escape cannot be saved
+def _tidy(items: list[str]) -> list[str]:
+    """The items that are phrases, without padding, labels and bold marks."""
+    phrases = []
+    for item in items:
+        phrase = " ".join(item.split())
+        if prefix := _PREFIX.match(phrase):
+            phrase = phrase[prefix.end() :]
+        if "**" in phrase:
+            phrase = phrase.replace("**", "").strip()
+        if not _NO_PHRASE.match(phrase):
+            # Half of an escaped pair could not be saved as UTF-8.
+            phrases.append(phrase if phrase.isascii() else _SURROGATE.sub("\ufffd", phrase))
+    return phrases
