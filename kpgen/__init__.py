@@ -13,6 +13,7 @@ _HOMES = {
     "parse": "generation.parser",
     "aggregate": "selection.aggregation",
     "extract": "extraction.extract",
+    "load_predictions": "evaluation.predictions",
     "evaluate": "evaluation.metrics",
     "compare": "report.comparison",
     "is_present": "text.presence",

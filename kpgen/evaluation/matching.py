@@ -1,0 +1,99 @@
+"""Keys, presence and gold under a convention. Two phrases match when their keys are equal."""
+
+from collections.abc import Iterable, Iterator
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from kpgen.evaluation.conventions import Convention
+from kpgen.text import compounds, presence
+from kpgen.text.stemming import Stems, stem
+
+_STEMS = {
+    "words": presence.STEMS,
+    "spaces": Stems(lambda word: [word.lower()]),
+    "compounds": Stems(compounds.tokenise),
+}
+_INVALID = frozenset({",", ".", "<unk>"})
+
+
+class Matcher:
+    """The matching rules of one convention."""
+
+    def __init__(self, convention: Convention) -> None:
+        self.convention = convention
+        self.stems = _STEMS[convention.tokens]
+
+    def keys(self, phrases: Iterable[str]) -> list[str]:
+        """The key of each predicted phrase. It is empty where the convention ignores the phrase."""
+        keys = self._trimmed(map(self.stems.of, phrases))
+        if self.convention.invalid == "dropped":
+            return [key if _INVALID.isdisjoint(key.split()) else "" for key in keys]
+        return keys
+
+    def key(self, phrase: str) -> str:
+        return self.keys([phrase])[0]
+
+    def texts(self, docs: pd.DataFrame) -> Iterator[str]:
+        """Each document's stemmed text, for `present`."""
+        joint = " " if self.convention.title == "joined" else " \n "  # no key holds a line break
+        for title, abstract in zip(docs["title"].tolist(), docs["abstract"].tolist(), strict=True):
+            yield f" {self.stems.of(title)}{joint}{self.stems.of(abstract)} "
+
+    def present(self, keys: Iterable[str], text: str) -> list[bool]:
+        """Whether each key occurs in a stemmed text."""
+        if self.convention.presence == "substring":
+            return [key in text for key in keys]
+        return [f" {key} " in text for key in keys]
+
+    def gold_column(self, docs: pd.DataFrame) -> str:
+        readers = self.convention.gold == "reader" and "reader_keyphrases" in docs
+        return "reader_keyphrases" if readers else "keyphrases"
+
+    def gold(self, docs: pd.DataFrame) -> list[list[str]]:
+        """Each document's gold phrases, in the wording that counts."""
+        gold = [
+            list(chosen) if isinstance(chosen, list | tuple | np.ndarray) else phrases
+            for chosen, phrases in zip(docs[self.gold_column(docs)], docs["keyphrases"], strict=True)
+        ]
+        if self.convention.wording == "last" and "alternatives" in docs:
+            return [_last_wordings(*pair) for pair in zip(gold, docs["alternatives"], strict=True)]
+        return gold
+
+    def gold_keys(self, docs: pd.DataFrame) -> Iterator[list[str]]:
+        """The key of each phrase of `gold`. Gold that is already stemmed is not stemmed again."""
+        stemmed = docs["stemmed"].tolist() if "stemmed" in docs else [False] * len(docs)
+        for phrases, is_stemmed, title, abstract in zip(
+            self.gold(docs), stemmed, docs["title"].tolist(), docs["abstract"].tolist(), strict=True
+        ):
+            if is_stemmed:
+                yield self._trimmed(self._of_stemmed(phrases, f"{title} {abstract}"))
+            else:
+                yield self._trimmed(map(self.stems.of, phrases))
+
+    def _trimmed(self, keys: Iterable[str]) -> list[str]:
+        return list(map(presence.without_stop, keys) if self.convention.tokens == "words" else keys)
+
+    def _of_stemmed(self, phrases: list[str], text: str) -> list[str]:
+        """Keys of stemmed phrases. A compound was stemmed whole (`real-tim`) or by part (`degre-bound`).
+
+        The document's own words tell which. Failing that, the parts before the last still need stemming.
+        """
+        words = [word.strip("""()[]"'.,;:!?""") for word in text.split()]
+        stemmed_whole = {stem(word): self.stems[word] for word in words if not word.isalnum()}
+        known = set(self.stems.of(text).split())
+
+        def stems_of(word: str) -> str:
+            parts = self.stems.tokenise(word)
+            if len(parts) > 1 and word in stemmed_whole:
+                return stemmed_whole[word]
+            return " ".join(part if part in known or word.endswith(part) else stem(part) for part in parts)
+
+        return [" ".join(filter(None, map(stems_of, phrase.lower().split()))) for phrase in phrases]
+
+
+def _last_wordings(phrases: list[str], alternatives: Any) -> list[str]:
+    if not isinstance(alternatives, dict):
+        return phrases
+    return list(dict.fromkeys((alternatives.get(phrase) or [phrase])[-1] for phrase in phrases))

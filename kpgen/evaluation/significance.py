@@ -1,0 +1,78 @@
+"""Whether one system is really better than another on the same documents."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+
+from kpgen.evaluation import resampling
+from kpgen.evaluation.scores import Scores
+
+ALPHA = 0.05
+Verdict = Literal["supported", "contradicted", "undecided"]
+
+
+@dataclass(frozen=True)
+class Difference:
+    """A system's score less its baseline's, in points, with its 95% interval and two-sided p-value."""
+
+    value: float
+    low: float
+    high: float
+    p: float
+
+
+def difference(system: Scores, baseline: Scores, key: str, seed: int = 0) -> Difference:
+    """One paired comparison."""
+    return differences([(system, baseline, key)], seed)[0]
+
+
+def differences(comparisons: Sequence[tuple[Scores, Scores, str]], seed: int = 0) -> list[Difference]:
+    """Each (system, baseline, key) on one collection, with p-values that are not yet corrected.
+
+    The interval is a paired bootstrap. The p-value comes from a paired randomisation test, which keeps its
+    level on a handful of documents, where the bootstrap would call any lead significant.
+    """
+    if not comparisons:
+        return []
+    ids = comparisons[0][0].ids.sort_values()
+    for system, baseline, _ in comparisons:
+        if system.rules != baseline.rules:
+            raise ValueError(
+                f"cannot compare scores under different rules: {system.rules}, {baseline.rules}."
+            )
+    for report in {report for system, baseline, _ in comparisons for report in (system, baseline)}:
+        if not report.ids.sort_values().equals(ids):
+            raise ValueError("a paired comparison needs every system scored on the same documents.")
+    first = np.stack([system.terms(key) for system, _, key in comparisons], axis=1)
+    second = np.stack([baseline.terms(key) for _, baseline, key in comparisons], axis=1)
+    values = resampling.harmonic(first.mean(axis=0)) - resampling.harmonic(second.mean(axis=0))
+    resampled = np.subtract(*np.split(resampling.bootstrap(np.hstack([first, second]), seed), 2, axis=1))
+    # The margin keeps rounding error from turning a tie into a win.
+    as_large = (np.abs(resampling.swapped(first, second, seed)) >= np.abs(values) - 1e-9).sum(axis=0)
+    p = (as_large + 1) / (resampling.RESAMPLES + 1)
+    return [
+        Difference(float(values[i]), *resampling.interval(resampled[:, i]), float(p[i]))
+        for i in range(len(p))
+    ]
+
+
+def holm(p_values: Iterable[float]) -> list[float]:
+    """Holm's correction: the chance of any false finding in the whole family stays below the level."""
+    p = np.fromiter(p_values, float)
+    order = np.argsort(p)
+    p[order] = np.minimum(1, np.maximum.accumulate(p[order] * np.arange(len(p), 0, -1)))
+    return p.tolist()
+
+
+def verdict(*found: Difference) -> Verdict:
+    """The verdict on a claim that these differences are positive, after Holm's correction among them.
+
+    Supported: most are significantly positive and none negative. Contradicted: the reverse.
+    """
+    corrected = holm(one.p for one in found)
+    signs = [one.value > 0 for one, p in zip(found, corrected, strict=True) if p < ALPHA]
+    if 2 * len(signs) <= len(found) or len(set(signs)) > 1:
+        return "undecided"
+    return "supported" if signs[0] else "contradicted"

@@ -1,0 +1,107 @@
+"""Merge each document's samples into one ranking, and mark the phrases inside the dynamic cut."""
+
+from collections import Counter
+from collections.abc import Iterable
+from itertools import chain, compress
+
+import numpy as np
+import pandas as pd
+
+from kpgen.corpus.documents import as_documents
+from kpgen.evaluation.conventions import Convention, as_convention
+from kpgen.evaluation.matching import Matcher
+from kpgen.evaluation.predictions import (
+    by_document,
+    phrase_list,
+    positions,
+    predictions_table,
+    refuse_repeats,
+)
+from kpgen.names import named
+from kpgen.selection import orders
+from kpgen.selection.cut import dynamic_cut, rounded_mean
+
+LABELS = {
+    "single": "Baseline",
+    "union": "Union",
+    "concat": "Union Concat",
+    "interleave": "Union Interleaf",
+    "frequency": "Frequency Order",
+}
+
+
+def aggregate(
+    samples: pd.DataFrame,
+    docs: pd.DataFrame,
+    method: str = "frequency",
+    convention: str | Convention = "standard",
+    seed: int = 0,
+) -> pd.DataFrame:
+    """The predictions table of one aggregation: `union`, `concat`, `interleave` or `frequency`.
+
+    `single` takes the lowest-numbered sample alone. A phrase's `score` is the share of samples that hold it,
+    and its wording is that of the best sample among them. `seed` shuffles the union.
+    """
+    named("aggregation", method, LABELS)
+    docs, matcher = as_documents(docs), Matcher(as_convention(convention))
+    phrases, scores, selected, present = [], [], [], []
+    lists = _best_first(samples, docs, single=method == "single")
+    for id_, text, cells in zip(docs["id"].tolist(), matcher.texts(docs), lists, strict=True):
+        keyed, wording = _normalised([phrase_list(cell, id_) for cell in cells], matcher)
+        votes = Counter(chain.from_iterable(keyed))
+        match method:
+            case "union":
+                keys = orders.union(keyed, f"{seed}:{id_}")
+            case "interleave":
+                keys = orders.interleave(keyed)
+            case "frequency":
+                keys = orders.frequency_order(keyed, votes)
+            case _:
+                keys = orders.concat(keyed)
+        flags = matcher.present(keys, text)
+        counts = [votes[key] for key in keys]
+        present_votes = sum(compress(counts, flags))
+        m_pre, m_abs = (rounded_mean(n, len(keyed)) for n in (present_votes, sum(counts) - present_votes))
+        phrases.append([wording[key] for key in keys])
+        scores.append([count / len(keyed) for count in counts])
+        selected.append(dynamic_cut(flags, m_pre, m_abs))
+        present.append(flags)
+    table = predictions_table(docs, phrases, scores, selected, present)
+    table.attrs["convention"] = matcher.convention.name
+    return table
+
+
+def _normalised(samples: list[list[str]], matcher: Matcher) -> tuple[orders.Samples, dict[str, str]]:
+    """Each sample's keys without repeats, and the first wording of each key."""
+    distinct = list(dict.fromkeys(chain.from_iterable(samples)))
+    keys = matcher.keys(distinct)
+    key_of = dict(zip(distinct, keys, strict=True)).__getitem__
+    wording = dict(zip(reversed(keys), reversed(distinct), strict=True))
+    return [list(filter(None, dict.fromkeys(map(key_of, sample)))) for sample in samples], wording
+
+
+def _best_first(samples: pd.DataFrame, docs: pd.DataFrame, single: bool) -> Iterable[list[object]]:
+    """Each document's `phrases` cells: by perplexity, then those without one by number, then loops."""
+    if not isinstance(samples, pd.DataFrame) or not {"id", "phrases"} <= set(samples.columns):
+        raise ValueError(
+            "samples are a DataFrame with the columns 'id' and 'phrases', "
+            "as kpgen.generate and kpgen.load_samples return."
+        )
+
+    def numbers(column: str, default: float) -> np.ndarray:
+        if column not in samples:
+            return np.full(len(samples), default)
+        return pd.to_numeric(samples[column]).to_numpy(float, na_value=default)
+
+    rows = positions(samples["id"], docs, "samples")
+    arrival = numbers("sample", np.nan)
+    order = np.lexsort((arrival, rows))
+    refuse_repeats(docs, rows[order], arrival[order], "samples", "sample number")
+    if not single:
+        # The mean negative log-probability of a token sorts as perplexity does. NaN sorts last.
+        surprise = -numbers("logprob", np.nan) / np.maximum(numbers("tokens", 1), 1)
+        # A sample stuck on one phrase has the lowest perplexity of all.
+        loops = samples["finish"].isin(["loop"]) if "finish" in samples else np.zeros(len(samples))
+        order = np.lexsort((arrival, surprise, loops, rows))
+    lists = by_document(samples["phrases"].to_numpy()[order], rows[order], len(docs))
+    return (cells[:1] for cells in lists) if single else lists

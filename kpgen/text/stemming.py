@@ -1,0 +1,40 @@
+"""Porter stems, and the memo that makes stemming a whole collection cheap."""
+
+from collections.abc import Callable
+from functools import lru_cache
+
+from nltk.stem.porter import PorterStemmer
+
+# NLTK's default mode, as in both papers: the original algorithm gives `kei` for `keys` and `new` for `news`.
+_PORTER = PorterStemmer()
+_LONGEST_WORD = 60
+_MOST_WORDS = 500_000
+
+
+@lru_cache(maxsize=_MOST_WORDS)
+def stem(word: str) -> str:
+    """The lower-case stem of a word. Stem only once: `databases` gives `databas`, which gives `databa`."""
+    # NLTK's time grows with the square of a word's length, and nothing this long is English.
+    return _PORTER.stem(word) if len(word) <= _LONGEST_WORD else word.lower()
+
+
+class Stems(dict[str, str]):
+    """The stems of what stands between two spaces, worked out the first time that it is met.
+
+    Words repeat where phrases and texts do not, so this memo leaves one look-up for each word.
+    """
+
+    def __init__(self, tokenise: Callable[[str], list[str]]) -> None:
+        self.tokenise = tokenise
+
+    def __missing__(self, word: str) -> str:
+        stems = " ".join(map(stem, self.tokenise(word)))
+        if len(self) >= _MOST_WORDS:
+            self.clear()
+        if len(word) <= _LONGEST_WORD:
+            self[word] = stems
+        return stems
+
+    def of(self, text: str) -> str:
+        """The stems of a text's tokens, joined by single spaces."""
+        return " ".join(filter(None, map(self.__getitem__, text.split())))
