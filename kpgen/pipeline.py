@@ -44,7 +44,7 @@ def notebooks(study: str) -> list[Path]:
 def execute(parameters: StudyParameters) -> None:
     """Run the study's notebooks into its folder. A failing cell is a ChildProcessError of a line or two."""
     parameters.folder.mkdir(parents=True, exist_ok=True)
-    steps = notebooks(parameters.study)
+    steps = parameters.steps(notebooks(parameters.study))
     for number, notebook in enumerate(steps, start=1):
         print(f"[{number}/{len(steps)}] {parameters.study}/{notebook.name}", file=sys.stderr, flush=True)
         _execute(notebook, parameters.folder / notebook.name, parameters.model_dump(mode="json"))

@@ -49,20 +49,19 @@ def _read_cells(path: Path) -> pd.DataFrame:
     delimiter = max(",\t;|", key=first.count)
     csv.field_size_limit(2**31 - 1)  # a cell may hold a whole paper
     try:
-        rows = _rows(path, lines, delimiter, quoted=True)
+        rows = _rows(path, lines, delimiter, quote='"')
     except ValueError:
         if delimiter != "\t":
             raise
         # Spreadsheets quote the cells of a TSV file, but other programs leave a title's "marks" as they are.
-        rows = _rows(path, lines, delimiter, quoted=False)
+        rows = _rows(path, lines, delimiter, quote=None)
     table = pd.DataFrame(rows[1:], columns=rows[0] if rows else [], dtype=object)
     return table.drop(columns="", errors="ignore")
 
 
-def _rows(path: Path, lines: list[str], delimiter: str, *, quoted: bool) -> list[list[str]]:
+def _rows(path: Path, lines: list[str], delimiter: str, quote: str | None) -> list[list[str]]:
     """The header, then each row that holds anything, at the header's width."""
-    quoting = csv.QUOTE_MINIMAL if quoted else csv.QUOTE_NONE
-    reader = csv.reader(lines, delimiter=delimiter, quoting=quoting, strict=True, skipinitialspace=True)
+    reader = csv.reader(lines, delimiter=delimiter, quotechar=quote, strict=True, skipinitialspace=True)
     rows: list[list[str]] = []
     try:
         for row in reader:

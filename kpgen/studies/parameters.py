@@ -71,6 +71,10 @@ class StudyParameters(BaseModel):
             return [item.strip() for item in value.split(",")] if isinstance(value, str) else [value]
         return value
 
+    def steps(self, notebooks: list[Path]) -> list[Path]:
+        """Those of the study's notebooks that `kpgen run` executes."""
+        return notebooks
+
     def identity(self) -> dict[str, Any]:
         """What tells this run from another. Extend it where a named file names further files."""
         return self.model_dump(mode="json", exclude={"out"})
