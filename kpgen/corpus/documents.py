@@ -26,7 +26,7 @@ def as_documents(source: pd.DataFrame | str | Iterable[str]) -> pd.DataFrame:
     docs = with_standard_names(source if isinstance(source, pd.DataFrame) else _table_of_texts(source))
     if "title" not in docs and "abstract" not in docs:
         found = ", ".join(map(repr, docs.columns)) or "none"
-        raise ValueError(f"documents need a column called 'title' or 'abstract'. Columns found: {found}.")
+        raise ValueError(f"documents need 'title' or 'abstract' in their header row. Columns found: {found}.")
     labels = docs.index.tolist()
     docs = docs.reset_index(drop=True)
     cells = {name: docs[name].tolist() if name in docs else [None] * len(docs) for name in COLUMNS}
