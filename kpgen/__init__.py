@@ -15,6 +15,7 @@ _HOMES = {
     "extract": "extraction.extract",
     "load_predictions": "evaluation.predictions",
     "evaluate": "evaluation.metrics",
+    "evaluate_semantic": "evaluation.semantic",
     "compare": "report.comparison",
     "is_present": "text.presence",
 }

@@ -12,6 +12,10 @@ from kpgen.evaluation.matching import Matcher
 from kpgen.evaluation.predictions import Answer
 
 KINDS = ("present", "absent", "all")
+NO_GOLD = (
+    "these documents have no gold keyphrases to score against. "
+    "Put them in a column called 'keyphrases', as lists or separated by ';'."
+)
 
 
 @dataclass(frozen=True)
@@ -34,10 +38,7 @@ class Gold:
         self.texts = list(self.matcher.texts(docs))
         keys = [self._scored(listed) for listed in self.matcher.gold_keys(docs)]
         if not any(keys):
-            raise ValueError(
-                "these documents have no gold keyphrases to score against. "
-                "Put them in a column called 'keyphrases', as lists or separated by ';'."
-            )
+            raise ValueError(NO_GOLD)
         self.keys = [frozenset(listed) for listed in keys]
         total = np.array([len(listed) for listed in keys])
         present = np.array([sum(flags) for flags in map(self.matcher.present, keys, self.texts)])

@@ -96,4 +96,4 @@ class Matcher:
 def _last_wordings(phrases: list[str], alternatives: Any) -> list[str]:
     if not isinstance(alternatives, dict):
         return phrases
-    return list(dict.fromkeys((alternatives.get(phrase) or [phrase])[-1] for phrase in phrases))
+    return [(alternatives.get(phrase) or [phrase])[-1] for phrase in phrases]

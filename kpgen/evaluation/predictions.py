@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from itertools import chain, compress, pairwise
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -13,7 +13,7 @@ from kpgen.corpus.jsonl import read_jsonl
 from kpgen.evaluation.conventions import CONVENTIONS, Convention
 from kpgen.evaluation.matching import Matcher
 
-Predictions = pd.DataFrame | Mapping[Any, Sequence[str]]
+Predictions: TypeAlias = pd.DataFrame | Mapping[Any, Sequence[str]]
 _LIST_COLUMNS = ("keyphrases", "phrases")
 
 

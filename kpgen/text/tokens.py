@@ -37,7 +37,7 @@ def spans(text: str) -> Iterator[tuple[str, int, int]]:
     for match in _TOKEN.finditer(text.translate(_LOOKALIKES)):
         if match["token"]:
             for token in _fold(match["token"]).split():
-                yield token, *match.span()
+                yield token, match.start(), match.end()
 
 
 def tokenise(text: str) -> list[str]:

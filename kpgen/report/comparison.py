@@ -1,0 +1,111 @@
+"""Several systems in one table, with intervals and tests against a baseline."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+
+import numpy as np
+import pandas as pd
+
+from kpgen.evaluation import resampling
+from kpgen.evaluation.conventions import Convention
+from kpgen.evaluation.metrics import evaluate_each
+from kpgen.evaluation.predictions import Predictions
+from kpgen.evaluation.scores import Scores
+from kpgen.evaluation.semantic import KPEVAL_ENCODER, Encoder, evaluate_semantic
+from kpgen.evaluation.significance import ALPHA, differences, holm
+from kpgen.names import named
+from kpgen.report.table import Cell, Table
+
+METRICS = ("present/f1@m", "present/f1@5", "absent/f1@m", "absent/f1@5")
+
+
+@dataclass(frozen=True, repr=False)
+class Comparison(Table):
+    """The table to show, and in `results` its unrounded numbers: a row for each system and metric."""
+
+    results: pd.DataFrame = field(default_factory=pd.DataFrame)
+
+    def to_frame(self) -> pd.DataFrame:
+        """The scores alone: a row for each system and a column for each metric."""
+        return self.results["score"].unstack(sort=False)
+
+
+def compare(
+    systems: Mapping[str, Predictions],
+    docs: pd.DataFrame,
+    baseline: str | None = None,
+    metrics: str | Sequence[str] = METRICS,
+    convention: str | Convention = "standard",
+    *,
+    encoder: Encoder = KPEVAL_ENCODER,
+    seed: int = 0,
+) -> Comparison:
+    """Score each system, with 95% intervals, and test it against `baseline`, by default the first.
+
+    The tests are paired, and corrected by Holm's method over the whole table. `encoder` is loaded only for
+    the metrics `semantic/p`, `semantic/r` and `semantic/f1`.
+    """
+    keys = list(
+        dict.fromkeys(key.strip().lower() for key in ([metrics] if isinstance(metrics, str) else metrics))
+    )
+    if not isinstance(systems, Mapping) or not systems or not keys:
+        raise ValueError(
+            'compare needs a metric and named predictions, like {"voted": voted, "ranked": ranked}.'
+        )
+    baseline = next(iter(systems)) if baseline is None else baseline
+    named("system", str(baseline), dict.fromkeys(map(str, systems)))
+
+    semantic_keys = [key for key in keys if key.startswith("semantic/")]
+    exact = evaluate_each(systems, docs, convention)
+    reports: dict[tuple[str, str], Scores] = {}
+    for name, predictions in systems.items():
+        reports |= {(str(name), key): exact[name] for key in keys}
+        if semantic_keys:
+            semantic = evaluate_semantic(predictions, docs, encoder, convention)
+            reports |= {(str(name), key): semantic for key in semantic_keys}
+    results = _results(reports, str(baseline), seed)
+    signatures = dict.fromkeys(report.signature.replace("|", " | ") for report in reports.values())
+    caption = f"{_caption(str(baseline), int(results['p'].count()))} {'; '.join(signatures)}"
+    return Comparison(_cells(results), caption, results=results)
+
+
+def _results(reports: dict[tuple[str, str], Scores], baseline: str, seed: int) -> pd.DataFrame:
+    terms = np.stack([report.terms(key) for (_, key), report in reports.items()], axis=1)
+    results = pd.DataFrame(
+        map(resampling.interval, resampling.bootstrap(terms, seed).T),
+        index=pd.MultiIndex.from_tuples(reports, names=["system", "metric"]),
+        columns=["low", "high"],
+    )
+    results.insert(0, "score", resampling.harmonic(terms.mean(axis=0)))
+    pairs = [
+        (report, reports[baseline, key], key) for (name, key), report in reports.items() if name != baseline
+    ]
+    found = differences(pairs, seed)
+    tests = np.full((len(results), 5), np.nan)
+    tested = np.flatnonzero(results.index.get_level_values("system") != baseline)
+    for row, one, corrected in zip(tested, found, holm(one.p for one in found), strict=True):
+        tests[row] = one.value, one.low, one.high, one.p, corrected
+    results[["difference", "difference_low", "difference_high", "p", "p_holm"]] = tests
+    return results
+
+
+def _cells(results: pd.DataFrame) -> pd.DataFrame:
+    best = results["score"].groupby("metric").transform("max")
+    cells: dict[str, dict[tuple[str, str], Cell]] = {}
+    for row, top in zip(results.itertuples(), best, strict=True):
+        system, key = row.Index
+        kind, measure = key.split("/")
+        mark = ("↑" if row.difference > 0 else "↓") if row.p_holm < ALPHA else ""
+        cell = Cell(row.score, interval=(row.low, row.high), mark=mark, bold=row.score == top > 0)
+        cells.setdefault(system, {})[kind.capitalize(), measure.upper().replace("INF", "Inf")] = cell
+    return pd.DataFrame.from_dict(cells, orient="index").rename_axis("System")
+
+
+def _caption(baseline: str, tests: int) -> str:
+    scores = "Scores in percent, with 95% bootstrap intervals over documents; the best is in bold."
+    if not tests:
+        return scores
+    return (
+        f"{scores} ↑ and ↓ mark scores above and below those of {baseline} at p < {ALPHA} in a paired "
+        f"randomisation test, with Holm's correction for {tests} comparison{'s' * (tests > 1)}."
+    )
