@@ -3,16 +3,12 @@
 import argparse
 import io
 import json
-import math
 import sys
 import warnings
 from collections.abc import Sequence
 from typing import NoReturn
 
 import kpgen
-
-_KINDS = ("present", "absent", "all")
-_SCORES = [f"{measure}@{cut}" for cut in ("m", 5, 10) for measure in ("p", "r", "f1")]
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -52,20 +48,14 @@ def _run(arguments: argparse.Namespace) -> None:
 
 
 def _score(arguments: argparse.Namespace) -> None:
-    from kpgen.evaluation.predictions import load_predictions
-
-    predictions = load_predictions(arguments.predictions)
+    predictions = kpgen.load_predictions(arguments.predictions)
     docs = kpgen.load(arguments.data, arguments.split, arguments.limit, arguments.seed)
     report = kpgen.evaluate(predictions, docs, convention=arguments.convention)
     if arguments.json:
-        scores = {f"{kind}/{score}": report[f"{kind}/{score}"] for kind in _KINDS for score in _SCORES}
-        print(json.dumps({key: None if math.isnan(value) else value for key, value in scores.items()}))
+        print(json.dumps(report.to_dict()))
         print(report.signature, file=sys.stderr)
-        return
-    print(" " * 7, *(f"{score.upper():>6}" for score in _SCORES))
-    for kind in _KINDS:
-        print(f"{kind:7}", *(f"{report[f'{kind}/{score}']:6.2f}" for score in _SCORES))
-    print(report.signature)
+    else:
+        print(report)
 
 
 class _Parser(argparse.ArgumentParser):

@@ -32,8 +32,8 @@ def test_score_as_json(files, capsys):
 
 def test_score_as_a_table_with_its_signature(files, capsys):
     assert main(["score", "mine.jsonl", "--data", "gold.csv"]) == 0
-    header, present, _, _, signature = capsys.readouterr().out.splitlines()
-    assert dict(zip(header.split(), present.split()[1:], strict=True))["F1@M"] == "66.67"
+    *table, signature = capsys.readouterr().out.splitlines()
+    assert "66.7" in "".join(table)
     assert "data:gold" in signature
 
 
