@@ -1,0 +1,89 @@
+"""Noun-phrase candidates: the longest matches of a grammar that stay inside a sentence."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from kpgen.extraction.memory import Memory
+from kpgen.extraction.tokens import Tokens
+
+# A longer run of nouns is a table or a list that has lost its commas, and is cut into pieces.
+MAX_WORDS = 12
+
+
+class Candidate(NamedTuple):
+    """All the occurrences that share their stems."""
+
+    stems: tuple[str, ...]
+    phrase: str
+    offsets: list[int]
+
+
+@dataclass(frozen=True, eq=False, slots=True)
+class Document:
+    """What a ranker is given. The candidates are in order of first occurrence."""
+
+    tokens: Tokens
+    candidates: list[Candidate]
+    stop_words: frozenset[str]
+
+
+class Rules(NamedTuple):
+    """What makes a candidate."""
+
+    grammar: re.Pattern[str]
+    stop_words: frozenset[str]
+    min_words: int = 1
+
+
+PREPARED: Memory[tuple[Tokens, Rules], Document] = Memory(
+    budget=1_500_000, size=lambda document: len(document.tokens) + 20
+)
+
+
+def prepare(texts: Sequence[Tokens], rules: Rules) -> list[Document]:
+    """Each text with its candidates, remembered so that the next ranker finds them ready."""
+    return PREPARED.recall(
+        [(tokens, rules) for tokens in texts],
+        lambda missing: [Document(t, find_candidates(t, rules), rules.stop_words) for t, _ in missing],
+    )
+
+
+def find_candidates(tokens: Tokens, rules: Rules) -> list[Candidate]:
+    # A stop word cuts a phrase as a verb would.
+    tags = "".join(
+        [
+            " " if term in rules.stop_words else tag
+            for term, tag in zip(tokens.terms, tokens.tags, strict=True)
+        ]
+    )
+    match = rules.grammar.match
+    offsets: dict[tuple[str, ...], list[int]] = {}
+    for start, stop in tokens.sentences():
+        while start < stop:
+            found = match(tags, start, min(start + MAX_WORDS, stop))
+            if found is None or (end := found.end()) == start:
+                start += 1
+                continue
+            if end - start >= rules.min_words and not (
+                end == start + 1 and _is_variable(tokens.words[start])
+            ):
+                offsets.setdefault(tokens.stems[start:end], []).append(start)
+            start = end
+    return [Candidate(stems, _phrase(tokens, at, len(stems)), at) for stems, at in offsets.items()]
+
+
+def _is_variable(word: str) -> bool:
+    """The n of "n = 12" is no keyphrase, but the R of "written in R" may be."""
+    return len(word) == 1 and word.islower()
+
+
+def _phrase(tokens: Tokens, offsets: list[int], length: int) -> str:
+    """The first wording, spelt as where it has the fewest capitals: a title's are not the phrase's own."""
+    first = tokens.spelling(offsets[0], offsets[0] + length)
+    if len(offsets) == 1 or first.islower():
+        return first
+    spellings = (tokens.spelling(at, at + length) for at in offsets)
+    same = (spelling for spelling in spellings if spelling.lower() == first.lower())
+    return min(same, key=lambda spelling: sum(map(str.isupper, spelling)))

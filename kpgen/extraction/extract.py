@@ -1,0 +1,98 @@
+"""Rank the noun phrases of documents."""
+
+from functools import cache
+from itertools import islice
+from numbers import Integral
+from pathlib import Path
+
+import pandas as pd
+from threadpoolctl import ThreadpoolController
+
+from kpgen.corpus.documents import as_documents
+from kpgen.corpus.loading import load, splits
+from kpgen.evaluation.predictions import predictions_table
+from kpgen.extraction.background import Background
+from kpgen.extraction.candidates import Rules, prepare
+from kpgen.extraction.grammar import DEFAULT_GRAMMAR, compile_grammar
+from kpgen.extraction.rankers import RANKERS
+from kpgen.extraction.stop_words import StopWords, stop_list
+from kpgen.extraction.tagger import DEFAULT_PIPELINE
+from kpgen.extraction.tagging import tag
+from kpgen.names import named
+
+# Enough for steady statistics, where a training split may have half a million documents.
+MAX_NAMED_BACKGROUND = 5_000
+
+
+def extract(
+    docs: pd.DataFrame | str | list[str],
+    ranker: str = "positionrank",
+    *,
+    min_words: int = 1,
+    top: int | None = 10,
+    stop_words: StopWords = "default",
+    background: pd.DataFrame | str | Path | None = None,
+    grammar: str = DEFAULT_GRAMMAR,
+    pipeline: str = DEFAULT_PIPELINE,
+    processes: int | None = None,
+) -> pd.DataFrame:
+    """The predictions table of each document's `top` candidates, or of all with `top=None`.
+
+    A higher `score` is better, and scores compare only within a document.
+
+    min_words: shorter candidates are deleted before ranking. 2 is paper B's ban on single words.
+    stop_words: "default", "extended", "none", or a file or list of words to add to the default ones.
+    background: where document frequencies and topics come from: `docs` themselves, other documents,
+        a file, or a benchmark's name for its training split.
+    grammar: a regular expression over Universal Dependencies tags.
+    pipeline: the name or folder of a spaCy pipeline.
+    processes: how many processes tag. By default a large collection uses all cores.
+    """
+    rank = named("ranker", str(ranker).lower(), RANKERS)
+    _check_count("min_words", min_words)
+    for name, count in {"top": top, "processes": processes}.items():
+        if count is not None:
+            _check_count(name, count)
+    docs = as_documents(docs)
+    others = None if background is None else _background_documents(background)
+    rules = Rules(compile_grammar(grammar), stop_list(stop_words, pipeline), min_words)
+
+    texts = tag(docs, pipeline, processes)
+    documents = prepare(texts, rules)
+    statistics = Background(texts if others is None else tag(others, pipeline, processes), documents)
+    rankings = []
+    # On matrices this small, threads only wait for each other, and their number would change the last digits.
+    with _thread_pools().limit(limits=1, user_api="blas"):
+        for id_, document in zip(docs["id"].tolist(), documents, strict=True):
+            try:
+                rankings.append(list(islice(rank(document, statistics), top)) if document.candidates else [])
+            except ValueError as error:
+                raise ValueError(f"cannot rank document {id_!r}: {error}") from error
+    return predictions_table(
+        docs,
+        phrases=[[candidate.phrase for candidate, _ in ranking] for ranking in rankings],
+        scores=[[score for _, score in ranking] for ranking in rankings],
+    )
+
+
+def _check_count(name: str, count: int) -> None:
+    if isinstance(count, bool) or not isinstance(count, Integral) or count < 1:
+        raise ValueError(f"{name} must be a whole number from 1 up, not {count!r}.")
+
+
+def _background_documents(background: pd.DataFrame | str | Path) -> pd.DataFrame:
+    if not isinstance(background, str | Path):
+        others = as_documents(background)
+    elif known := splits(background):
+        split = next((split for split in ("train", "validation") if split in known), "test")
+        others = load(background, split, limit=MAX_NAMED_BACKGROUND)
+    else:
+        others = load(background)
+    if others.empty:
+        raise ValueError("the background has no documents. Leave it out to use the documents being ranked.")
+    return others
+
+
+@cache
+def _thread_pools() -> ThreadpoolController:
+    return ThreadpoolController()

@@ -1,0 +1,98 @@
+"""Run spaCy on a batch of documents."""
+
+import re
+from collections.abc import Sequence
+from functools import lru_cache
+from itertools import accumulate, islice
+from typing import Any
+
+from kpgen.extraction.tokens import Tokens
+
+DEFAULT_PIPELINE = "en_core_web_sm"
+# This much text stays in the CPU's cache, so it is tagged faster than spaCy's batches of 256 documents.
+BATCH_CHARACTERS = 20_000
+
+_UNUSED = ["parser", "senter", "ner", "lemmatizer", "trainable_lemmatizer", "entity_ruler", "textcat"]
+_PARAGRAPH_BREAK = re.compile(r"\n[^\S\n]*\n")
+# spaCy's tokenizer takes quadratic time on a long run without a space, and fails on half a surrogate pair.
+_UNREADABLE = re.compile(r"[!-~]{300,}|[^\w ]{300,}|[\ud800-\udfff]")
+# The tagger needs 12 kB a token, so a long text goes in pieces that end with a sentence, or at least a word.
+_UP_TO = f".{{1,{BATCH_CHARACTERS}}}"
+_PIECE = re.compile(rf"{_UP_TO}(?:\Z|(?<=[.!?]\s))|{_UP_TO}(?<=\s)|{_UP_TO}", re.DOTALL)
+
+
+@lru_cache(maxsize=2)
+def load_pipeline(name: str) -> Any:
+    """The spaCy pipeline of that name or folder, reduced to what tagging needs."""
+    # Importing spaCy takes seconds, which only tagging should pay.
+    import spacy
+    from spacy.lang.char_classes import HYPHENS
+
+    try:
+        nlp: Any = spacy.load(name, exclude=_UNUSED)
+    except OSError as error:
+        raise OSError(
+            f"the spaCy pipeline {name!r} is not installed. Get it with: python -m spacy download {name}"
+        ) from error
+    if infixes := getattr(nlp.tokenizer, "infix_finditer", None):
+        # "non-linear" is one word in paper B. Dashes still part words.
+        pattern = infixes.__self__.pattern.replace(f"(?:{HYPHENS})", "(?:-{2,3}|—+)")
+        nlp.tokenizer.infix_finditer = re.compile(pattern).finditer
+    if "sentencizer" not in nlp.pipe_names:
+        nlp.add_pipe("sentencizer")
+    return nlp
+
+
+def tag_batch(texts: Sequence[tuple[str, str]], pipeline: str) -> list[Tokens]:
+    """The tokens of each (title, abstract), read as `title + ". " + abstract`."""
+    nlp = load_pipeline(pipeline)
+    fields = [(_tidy(title), _tidy(abstract)) for title, abstract in texts]
+    pieces = [_PIECE.findall(_joined(*map(_for_tagger, pair))) for pair in fields]
+    tagged = nlp.pipe((piece for own in pieces for piece in own), batch_size=len(texts))
+    return [
+        _tokens([row for doc in islice(tagged, len(own)) for row in _rows(doc, pipeline)], *pair)
+        for own, pair in zip(pieces, fields, strict=True)
+    ]
+
+
+def _tidy(text: str) -> str:
+    """Single spaces, so that a wrapped line cuts no phrase. A blank line still does."""
+    paragraphs = (" ".join(part.split()) for part in _PARAGRAPH_BREAK.split(text))
+    return _UNREADABLE.sub("…", "\n".join(filter(None, paragraphs)))
+
+
+def _for_tagger(text: str) -> str:
+    """In capitals every word looks like a proper noun. "İ" is replaced since it would grow in lower case."""
+    return text.replace("İ", "i").lower() if text.isupper() and " " in text else text
+
+
+def _joined(title: str, abstract: str) -> str:
+    return f"{title}. {abstract}" if title else abstract
+
+
+def _rows(doc: Any, pipeline: str) -> list[list[int]]:
+    if not doc.has_annotation("POS"):
+        raise ValueError(
+            f"the spaCy pipeline {pipeline!r} gives no parts of speech. Name one that does, "
+            f"such as {DEFAULT_PIPELINE!r}."
+        )
+    return doc.to_array(["LENGTH", "SPACY", "POS", "SENT_START"]).tolist()
+
+
+def _tokens(rows: list[list[int]], title: str, abstract: str) -> Tokens:
+    """The tagger's tokens, spelt as in the text rather than as the tagger was shown them."""
+    from spacy.parts_of_speech import NAMES
+
+    text = _joined(title, abstract)
+    starts = accumulate((length + space for length, space, _, _ in rows), initial=0)
+    spans = [(start, start + row[0]) for start, row in zip(starts, rows, strict=False)]
+    words = [text[start:end] for start, end in spans]
+    sentence_starts = {at for at, row in enumerate(rows) if row[3] == 1}
+    for at, (start, end) in enumerate(spans):
+        if start < len(title) < end:  # "vitamin C" has swallowed the full stop that ends the title
+            words[at] = text[start : len(title)]
+            sentence_starts.add(at + 1)
+    # A word on its own gives the tagger nothing to go by, and it is the only keyphrase there can be.
+    alone = " " not in text.strip() and sum(any(map(str.isalpha, word)) for word in words) == 1
+    tags = ["NOUN" if alone else NAMES[row[2]] for row in rows]
+    return Tokens.of(words, tags, [row[1] for row in rows], sorted(sentence_starts - {len(rows)}))
