@@ -81,15 +81,22 @@ class Buffer:
     def _move(self, tokens: int) -> None:
         """Move to fresh memory with room for `tokens` more, leaving behind what only ended samples saw."""
         seen = self.visible.any(0)
+        kept = np.flatnonzero(seen)
         shape = list(self.states.shape)
-        shape[4] = int(seen.sum()) + tokens + self.spare
-        states = self.states.new_empty(shape)
-        if seen.all():
-            states[:, :, :, :, : len(seen)] = self.states[:, :, :, :, : len(seen)]
-        else:
-            kept = torch.from_numpy(np.flatnonzero(seen)).to(states.device)
-            states[:, :, :, :, : len(kept)] = self.states.index_select(4, kept)
+        shape[4] = len(kept) + tokens + self.spare
+        states = _empty(shape, self.states)
+        common = len(seen) if seen.all() else int(seen.argmin())
+        states[:, :, :, :, :common] = self.states[:, :, :, :, :common]
+        scattered = torch.from_numpy(kept[common:]).to(states.device)
+        states[:, :, :, :, common : len(kept)] = self.states.index_select(4, scattered)
         self.states, self.visible = states, self.visible[:, seen]
+
+
+def _empty(shape: list[int], like: Tensor) -> Tensor:
+    if like.device.type != "cpu":
+        return like.new_empty(shape)
+    # numpy asks the system for huge pages, which torch does not, and so saves most of the page faults.
+    return torch.from_numpy(np.empty(shape, f"int{8 * like.itemsize}")).view(like.dtype)
 
 
 def attend(
@@ -111,6 +118,7 @@ def attend(
     torch._foreach_copy_([segment.slots[layer] for segment in segments], fresh)
     # Query heads that share a key head become extra rows, so that its keys are read once.
     rows = query.unflatten(1, (heads, group)).transpose(2, 3).reshape(1, heads, -1, width)
+    # Two plain products are a little faster on a CPU, but would round the scores to bfloat16.
     outputs = [
         scaled_dot_product_attention(part, s.keys[layer], s.values[layer], s.mask, scale=scale)
         for s, part in zip(segments, rows.split([s.size * group for s in segments], 2), strict=True)

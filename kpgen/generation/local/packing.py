@@ -12,7 +12,7 @@ class PackedLinear(nn.Module):
     def __init__(self, linear: nn.Linear) -> None:
         super().__init__()
         self.packed = nn.Buffer(torch.ops.mkldnn._reorder_linear_weight(linear.weight.detach(), TYPICAL_ROWS))
-        self.offset = None if linear.bias is None else linear.bias.detach()
+        self.offset = None if linear.bias is None else linear.bias.detach().clone()
 
     def forward(self, x: Tensor) -> Tensor:
         return torch.ops.mkldnn._linear_pointwise.default(x, self.packed, self.offset, "none", [], "")
@@ -29,7 +29,9 @@ def can_pack(dtype: torch.dtype) -> bool:
 
 
 def pack(module: nn.Module) -> None:
-    """Replace each linear layer in place, one at a time, so that memory never holds the model twice."""
+    """Replace each linear layer in place."""
+    for parameter in module.parameters(recurse=False):
+        parameter.data = parameter.data.clone()  # else it keeps the whole weights file mapped
     for name, child in module.named_children():
         if type(child) is nn.Linear:
             setattr(module, name, PackedLinear(child))

@@ -13,7 +13,7 @@ from kpgen.generation.local.attention import Buffer, Segment
 from kpgen.generation.local.search import Search
 
 ROWS = {"cpu": 128, "cuda": 512}  # tokens a step that keep the matrix units busy
-CHUNK = 256  # prompt tokens a step, which bounds the masks of long documents
+CHUNK = 96  # prompt tokens a step; masked attention skips nothing, so a smaller chunk wastes less
 
 
 class Document:
