@@ -14,6 +14,7 @@ log = logging.getLogger(__name__)
 
 TODAY = datetime(2025, 1, 1)  # for templates that print the date, which would change the prompt daily
 MAX_CHARACTERS_PER_TOKEN = 32  # a far longer document is cut before it is tokenised
+_NOW = re.compile(r"""strftime_now\(\s*(["'])(.*?)\1\s*\)""")
 _PROBE = "kpgen-probe"
 
 
@@ -22,10 +23,9 @@ class Template:
         if not tokenizer.chat_template:
             raise ValueError(f"{name} has no chat template. Choose an instruction-tuned model.")
         self.tokenizer = tokenizer
-        self._special = {
-            i: token.content for i, token in tokenizer.added_tokens_decoder.items() if token.special
-        }
-        self._markers = re.compile("|".join(map(re.escape, self._special.values())) or "(?!)")
+        self._source = _NOW.sub(lambda call: repr(TODAY.strftime(call[2])), tokenizer.get_chat_template())
+        special = [token.content for token in tokenizer.added_tokens_decoder.values() if token.special]
+        self._markers = re.compile("|".join(map(re.escape, special)) or "(?!)")
         self._anchor = tokenizer.encode("[", add_special_tokens=False)
         self._anchor_length = len(tokenizer.decode(self._anchor, skip_special_tokens=True))
         self.has_system = self._keeps_system()
@@ -90,7 +90,7 @@ class Template:
             tokenize=False,
             add_generation_prompt=reply,
             enable_thinking=False,
-            strftime_now=TODAY.strftime,
+            chat_template=self._source,
         )
 
     def _encode(self, text: str) -> list[int]:
