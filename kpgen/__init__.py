@@ -13,6 +13,7 @@ _HOMES = {
     "parse": "generation.parser",
     "aggregate": "selection.aggregation",
     "extract": "extraction.extract",
+    "derive_stop_words": "extraction.stop_list_learning",
     "load_predictions": "evaluation.predictions",
     "evaluate": "evaluation.metrics",
     "evaluate_semantic": "evaluation.semantic",
