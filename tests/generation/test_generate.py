@@ -107,6 +107,13 @@ def test_a_bad_setting_is_named(llama, docs, setting, message):
         kpgen.generate(docs, llama, **setting)
 
 
+def test_a_missing_model_is_named(docs, tmp_path):
+    with pytest.raises(OSError, match="no folder is called"):
+        kpgen.generate(docs, tmp_path / "missing")
+    with pytest.raises(OSError, match="not a model's folder"):
+        kpgen.generate(docs, tmp_path)
+
+
 def test_a_killed_run_keeps_every_sample_that_had_ended(llama, docs, tmp_path, monkeypatch):
     docs.to_json(tmp_path / "docs.jsonl", orient="records", lines=True)
     script = f"""

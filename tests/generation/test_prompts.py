@@ -45,7 +45,7 @@ def test_a_prompt_file_keeps_braces_as_text(tmp_path):
     path.write_bytes('\ufeff{Title}\r\n{abstract} as {"a": []}\r\n'.encode())
     assert turns(path, title="{abstract}", abstract="\\1")[1] == '{abstract}\n\\1 as {"a": []}'
     path.write_text("No place for the text")
-    with pytest.raises(ValueError, match="needs {abstract}"):
+    with pytest.raises(ValueError, match=r"needs \{abstract"):
         turns(path)
 
 

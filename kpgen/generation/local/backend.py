@@ -29,7 +29,7 @@ class LocalBackend:
         return {
             "backend": "local",
             "model": self.checkpoint.name,
-            "revision": self.checkpoint.version,
+            "revision": self.checkpoint.revision,
             "dtype": str(self.dtype).removeprefix("torch."),
         }
 

@@ -27,8 +27,7 @@ class Checkpoint:
     """One version of a model. Nothing but `load` touches the weights."""
 
     name: str
-    revision: str | None  # as it was asked for
-    version: str  # the commit, or a fingerprint of a local folder
+    revision: str  # the commit, or a fingerprint of a local folder
 
     @property
     def config(self) -> Any:
@@ -58,18 +57,24 @@ def find(model: str | Path, revision: str | None) -> Checkpoint:
     folder = Path(model).expanduser()
     if not folder.is_dir():
         return _on_hub(str(model), revision)
+    if not (folder / "config.json").is_file():
+        raise FileNotFoundError(f"{folder.resolve()} is not a model's folder: it has no config.json.")
     digest = sha256()
     for file in sorted(path for path in folder.iterdir() if path.is_file()):
         stat = file.stat()
         digest.update(f"{file.name}\0{stat.st_size}\0".encode())
         digest.update(file.read_bytes() if stat.st_size <= HASHED_BYTES else str(stat.st_mtime_ns).encode())
-    return Checkpoint(str(folder.resolve()), None, digest.hexdigest())
+    return Checkpoint(str(folder.resolve()), digest.hexdigest())
 
 
 @cache
 def _on_hub(name: str, revision: str | None) -> Checkpoint:
-    config = cached_file(name, "config.json", revision=revision)
-    return Checkpoint(name, revision, Path(str(config)).parent.name)
+    try:
+        config = cached_file(name, "config.json", revision=revision)
+    except OSError as error:
+        reason = " ".join(str(error).split())
+        raise OSError(f"no folder is called {name!r}, and the hub gave no such model. {reason}") from None
+    return Checkpoint(name, Path(str(config)).parent.name)
 
 
 @cache
@@ -88,7 +93,7 @@ def choose_device(device: str) -> torch.device:
 
 
 def choose_dtype(dtype: str, checkpoint: Checkpoint, device: torch.device) -> torch.dtype:
-    """For `auto`, the model's own precision where the hardware computes in it, else the nearest that it does."""
+    """For `auto`, the model's own precision if the hardware computes in it, else the nearest one."""
     if dtype != "auto":
         return named("dtype", dtype, DTYPES)
     own = checkpoint.config.dtype or torch.float32

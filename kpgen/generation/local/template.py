@@ -54,8 +54,8 @@ class Template:
             fixed = len(self._encode(self.render(chat.shortened(0))))
             if fixed >= room:
                 raise ValueError(
-                    f"the prompt takes {fixed} tokens without its document, and beside max_tokens the model's "
-                    f"context leaves {max(0, room)}. Lower max_tokens or use fewer examples."
+                    f"the prompt takes {fixed} tokens without its document, but beside max_tokens the "
+                    f"model's context leaves {max(0, room)}. Lower max_tokens or use fewer examples."
                 )
             share *= 0.99 * (room - fixed) / (len(tokens) - fixed)
         return np.array(tokens, np.int32), share < 1
