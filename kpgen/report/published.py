@@ -7,13 +7,6 @@ from kpgen.paths import BUNDLED
 
 PAPER_A = "Mohan et al. (2025)"
 PAPER_B = "Popova et al. (2024)"
-DATASETS = {
-    "inspec": "Inspec",
-    "krapivin": "Krapivin",
-    "semeval2010": "SemEval",
-    "kp20k": "KP20K",
-    "kptimes": "KPTimes",
-}
 
 
 def published(name: str) -> pd.DataFrame:

@@ -1,0 +1,1 @@
+"""The tables and figures of paper A (Mohan et al. 2025)."""

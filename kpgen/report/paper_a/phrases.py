@@ -1,0 +1,76 @@
+"""Table 6, and the breakdown into Present, Reordered, Mixed and Unseen."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+import pandas as pd
+
+from kpgen.evaluation.statistics import PRMU, phrase_statistics, prmu, words_per_document
+from kpgen.report.paper_a import labels
+from kpgen.report.published import PAPER_A, marked, published
+from kpgen.report.table import Table
+
+GOLD = "Gold"
+_STATISTICS = {
+    ("words_per_document", ""): "Words per input",
+    ("words_per_phrase", "present"): "Words per present phrase",
+    ("words_per_phrase", "absent"): "Words per absent phrase",
+    ("phrases_per_document", "present"): "Present phrases per input",
+    ("phrases_per_document", "absent"): "Absent phrases per input",
+}
+
+
+@dataclass(frozen=True)
+class Collection:
+    """One dataset's documents, and each model's samples for them."""
+
+    label: str
+    benchmark: str
+    docs: pd.DataFrame
+    samples: dict[str, pd.DataFrame]
+
+    def sources(self) -> list[tuple[str, pd.DataFrame, pd.DataFrame | None]]:
+        """The gold and then each model: its name, the documents that it covers and its samples."""
+        covered = {name: self.docs[self.docs["id"].isin(own["id"])] for name, own in self.samples.items()}
+        return [(GOLD, self.docs, None), *((name, covered[name], self.samples[name]) for name in covered)]
+
+
+def statistics_table(collections: Iterable[Collection], convention: str) -> Table:
+    """Table 6: the length and number of gold and generated phrases."""
+    printed = published("paper_a_statistics").fillna({"kind": ""})
+    ours: dict[str, dict[tuple[str, str], float]] = {GOLD: {}}
+    theirs: dict[str, dict[tuple[str, str], float]] = {}
+    for collection in collections:
+        label = collection.label
+        ours[GOLD][label, _STATISTICS["words_per_document", ""]] = words_per_document(collection.docs)
+        for source, docs, samples in collection.sources():
+            for key, value in phrase_statistics(docs, samples, convention).unstack().items():
+                ours.setdefault(source, {})[label, _STATISTICS[key]] = value
+        if convention == labels.CONVENTION:
+            for row in printed[printed["dataset"] == collection.benchmark].itertuples():
+                source = marked(GOLD if row.source == "gold" else row.source)
+                theirs.setdefault(source, {})[label, _STATISTICS[row.statistic, row.kind]] = row.value
+    index = pd.MultiIndex.from_tuples(ours[GOLD], names=["dataset", "statistic"])
+    columns = {source: [values.get(key) for key in index] for source, values in (ours | theirs).items()}
+    caption = f"Gold phrases and those of a model's mean sample, under the {convention} convention."
+    if theirs:
+        caption += (
+            f" Columns marked (published) are from Table 6 of {PAPER_A}, and ours are counted as there:"
+            " split at commas, with repeats."
+        )
+    return Table(pd.DataFrame(columns, index, dtype=float), caption, digits=2, blocks=1)
+
+
+def prmu_table(collections: Iterable[Collection], convention: str) -> Table:
+    """How much of each phrase is in the text, for the gold and for each model's samples."""
+    shares = {
+        (collection.label, source): prmu(docs, samples, convention).tolist()
+        for collection in collections
+        for source, docs, samples in collection.sources()
+    }
+    index = pd.MultiIndex.from_tuples(shares, names=["dataset", "source"])
+    caption = (
+        "Percentage of phrases that are present, or absent with all (Reordered), some (Mixed) or none "
+        f"(Unseen) of their words in the text (Boudin and Gallina 2021), under the {convention} convention."
+    )
+    return Table(pd.DataFrame(list(shares.values()), index, PRMU), caption, blocks=1)

@@ -1,0 +1,61 @@
+"""The parameters of the generation study: one model and one prompt on one dataset, stage by stage."""
+
+from pathlib import Path
+from typing import Annotated, Self
+
+from pydantic import NonNegativeInt, PositiveInt, field_validator, model_validator
+
+from kpgen.evaluation.conventions import CONVENTIONS
+from kpgen.generation.generate import DEFAULT_MODEL
+from kpgen.report.paper_a import labels
+from kpgen.studies.paper_a.cell import Backend, Cell, Count, Dtype, Model, Temperature
+from kpgen.studies.parameters import Dataset, StudyParameters, one_of
+
+
+class Parameters(StudyParameters):
+    study = "generation"
+
+    dataset: Dataset = "sample"
+    split: str = "test"
+    limit: PositiveInt | None = None
+    convention: Annotated[str, one_of("convention", CONVENTIONS)] = "standard"
+    samples: str | None = None
+    model: str = DEFAULT_MODEL
+    backend: Backend = "local"
+    revision: str | None = None
+    dtype: Dtype = "auto"
+    device: str = "auto"
+    prompt: str = "baseline"
+    prefill: str | None = None
+    examples: NonNegativeInt = 0
+    examples_from: str = "builtin"
+    n: Count = 10
+    temperature: Temperature = 0.8
+    seed: int = 0
+    max_tokens: PositiveInt = 500
+    stop_loops: bool = True
+    greedy: bool = True
+
+    @field_validator("samples")
+    @classmethod
+    def _exists(cls, samples: str | None) -> str | None:
+        if samples is not None and not Path(samples).expanduser().is_file():
+            raise ValueError(f"there is no file {Path(samples).absolute()}.")
+        return samples
+
+    @model_validator(mode="after")
+    def _can_run(self) -> Self:
+        self.cell.check()
+        return self
+
+    @property
+    def cell(self) -> Cell:
+        """This run as a grid would describe it."""
+        shared = self.model_dump(include=set(Cell.__dataclass_fields__) - {"model"})
+        return Cell(
+            model=Model(name=self.model, **self.model_dump(include=set(Model.model_fields) - {"limit"})),
+            model_label=Path(self.samples or self.model).name,
+            dataset_label=labels.dataset_label(self.dataset, self.split),
+            search="sample",
+            **shared,
+        )

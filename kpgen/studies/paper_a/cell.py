@@ -1,0 +1,155 @@
+"""One cell of a study: a model prompted in one way on one dataset."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+import pandas as pd
+from pydantic import BaseModel, ConfigDict, Field, PositiveInt, model_validator
+
+from kpgen.corpus.loading import check_source, load
+from kpgen.evaluation.conventions import as_convention
+from kpgen.evaluation.counting import Gold
+from kpgen.generation.examples import draw_examples
+from kpgen.generation.generate import MAX_SAMPLES
+from kpgen.generation.prompts import user_template
+from kpgen.names import unknown
+from kpgen.report.paper_a import labels
+
+Count = Annotated[int, Field(ge=1, le=MAX_SAMPLES)]
+Temperature = Annotated[float, Field(ge=0)]
+Backend = Literal["local", "openai"]
+Dtype = Literal["auto", "float32", "bfloat16", "float16"]
+
+
+class Strict(BaseModel):
+    """Part of a grid file. An unknown name is an error, and a bare name stands for `{name: ...}`."""
+
+    model_config = ConfigDict(strict=True, frozen=True, allow_inf_nan=False)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _known_names(cls, values: Any) -> Any:
+        if isinstance(values, str) and "name" in cls.model_fields:
+            return {"name": values}
+        if not isinstance(values, dict):
+            raise ValueError(
+                f"expected settings such as `{next(iter(cls.model_fields))}: ...`, not {values!r:.60}."
+            )
+        for name in values:
+            if name not in cls.model_fields:
+                raise unknown("setting", name, cls.model_fields)
+        return values
+
+
+class Model(Strict):
+    name: str = Field(min_length=1)
+    label: str = ""
+    backend: Backend = "local"
+    prefill: str | None = None
+    revision: str | None = None
+    dtype: Dtype = "auto"
+    device: str = "auto"
+    limit: PositiveInt | None = None  # for a costly model: at most this many documents of any dataset
+
+
+@dataclass(frozen=True)
+class Cell:
+    model: Model
+    model_label: str
+    dataset: str
+    dataset_label: str
+    split: str
+    limit: int | None
+    prompt: str
+    temperature: float
+    seed: int
+    n: int
+    search: str
+    max_tokens: int
+    stop_loops: bool
+    examples: int
+    examples_from: str  # "builtin", "train" for the dataset's own training split, a benchmark or a file
+
+    @property
+    def title(self) -> str:
+        return f"{self.model_label} | {self.dataset_label} | {self.row('single')} | seed {self.seed}"
+
+    @property
+    def name(self) -> str:
+        """The model, with whatever departs from the zero-shot baseline."""
+        departures = self.row("single").removeprefix(labels.BASELINE).removeprefix(", ")
+        return ", ".join(filter(None, [self.model_label, departures]))
+
+    @property
+    def benchmark(self) -> str:
+        return labels.benchmark_of(self.dataset, self.split)
+
+    @property
+    def shots(self) -> str:
+        """The examples as a row's label names them, or "" for none."""
+        sources = {"builtin": "built-in", "train": "training"}
+        source = sources.get(self.examples_from, Path(self.examples_from).name)
+        return f"{self.examples} {source} example{'s' * (self.examples > 1)}" if self.examples else ""
+
+    def row(self, method: str) -> str:
+        return labels.row_label(method, self.prompt, self.search, self.shots)
+
+    def check(self) -> None:
+        """Refuse whatever can be refused without downloading or loading anything."""
+        check_source(self.dataset, self.split)
+        user_template(self.prompt)
+        if self.search == "beam" and self.model.backend != "local":
+            raise ValueError(f"beam search needs the local back end, and {self.model_label} has another.")
+        if self.examples_from == "train" and Path(self.dataset).is_file():
+            raise ValueError(f"{self.dataset} is a file, so has no training split. Name a file of examples.")
+        if self._pool != "builtin":
+            check_source(self._pool, "train")
+
+    def documents(self) -> pd.DataFrame:
+        return load(self.dataset, self.split, self.limit)
+
+    def arguments(self, docs: pd.DataFrame, convention: str) -> dict[str, Any]:
+        """The cell's call of `generate`."""
+        Gold(docs, as_convention(convention))  # documents that cannot be scored fail before anything is spent
+        return self.model.model_dump(exclude={"name", "label", "limit"}) | {
+            "docs": docs,
+            "model": self.model.name,
+            "examples": self.examples and draw_examples(self._pool, self.examples, docs),
+            **{name: getattr(self, name) for name in _PASSED_ON},
+        }
+
+    @property
+    def _pool(self) -> str:
+        return self.dataset if self.examples_from == "train" else self.examples_from
+
+
+_PASSED_ON = ("prompt", "n", "temperature", "seed", "search", "max_tokens", "stop_loops")
+
+
+def followed(docs: pd.DataFrame) -> pd.DataFrame:
+    """The document that a notebook follows, as a table of one row: the first with an abstract and gold."""
+    whole = (docs["abstract"].str.strip() != "") & (docs["keyphrases"].map(len) > 0)
+    return docs.loc[[whole.idxmax()]]
+
+
+def account(samples: pd.DataFrame) -> dict[str, int]:
+    """What became of the documents and their samples, and what this call of `generate` spent on them."""
+    usage = samples.attrs.get("usage", {})
+    return {
+        "documents": samples["id"].nunique(),
+        "empty documents": samples["id"][samples["finish"] == "empty"].nunique(),
+        "shortened documents": samples["id"][samples["shortened"]].nunique(),
+        "samples": len(samples),
+        "without phrases": int((samples["phrases"].map(len) == 0).sum()),
+        "cut off": int((samples["finish"] == "length").sum()),
+        "looping": int((samples["finish"] == "loop").sum()),
+        "refused": int((samples["finish"] == "refusal").sum()),
+        "tokens": int(samples["tokens"].sum()),
+        **{f"new {name.replace('_', ' ')}": count for name, count in usage.items()},
+    }
+
+
+def summary(counts: pd.Series) -> str:
+    """The counts of `account` in a line, less those that are zero."""
+    return "; ".join(f"{name} {count:,}" for name, count in counts.items() if count) + "."

@@ -1,0 +1,153 @@
+"""What each notebook of the generation study does, and what it leaves in the run's folder for the next."""
+
+import logging
+import sys
+from functools import cached_property
+from pathlib import Path
+
+import pandas as pd
+
+from kpgen.evaluation.conventions import as_convention
+from kpgen.evaluation.metrics import evaluate_each
+from kpgen.evaluation.predictions import answers, load_predictions, positions
+from kpgen.generation.generate import generate
+from kpgen.generation.samples import load_samples, save_samples
+from kpgen.report.paper_a import labels
+from kpgen.report.paper_a.phrases import Collection
+from kpgen.report.paper_a.scores import LAYOUTS, score_table
+from kpgen.report.table import Table
+from kpgen.selection.aggregation import LABELS, aggregate
+from kpgen.studies.generation import Parameters
+from kpgen.studies.paper_a.cell import account, followed, summary
+from kpgen.studies.paper_a.folder import fresh, left_by
+from kpgen.studies.paper_a.results import Results
+
+log = logging.getLogger(__name__)
+
+# The numbers of samples at which the curve is scored, besides the largest that there is.
+CURVE = (1, 2, 3, 5, 7, 10, 15, 20, 30, 50, 100, 200, 500)
+_USED_WITH_STORED_SAMPLES = {"out", "dataset", "split", "limit", "convention", "samples", "seed"}
+
+
+class Stages:
+    """One run of the generation study."""
+
+    def __init__(self, run: Parameters) -> None:
+        self.run, self.cell = run, run.cell
+        self.tables, self.figures = run.folder / "tables", run.folder / "figures"
+        self.has_greedy = run.greedy and run.temperature > 0 and not run.samples
+
+    @cached_property
+    def docs(self) -> pd.DataFrame:
+        return self.cell.documents()
+
+    @cached_property
+    def doc(self) -> pd.DataFrame:
+        return followed(self.docs)
+
+    @property
+    def name(self) -> str:
+        return self.cell.model_label if self.run.samples else self.cell.name
+
+    def own(self, table: pd.DataFrame) -> pd.DataFrame:
+        """The rows of `table` that belong to `doc`."""
+        return table[table["id"].isin(self.doc["id"])]
+
+    def generate(self) -> Table:
+        """Leave the samples, drawn or stored, and say what became of the documents and what it cost."""
+        if self.run.samples:
+            drawn = {"samples": self._stored(Path(self.run.samples).expanduser())}
+        else:
+            arguments = self.cell.arguments(self.docs, self.run.convention)
+            drawn = {"samples": generate(**arguments)}
+            if self.has_greedy:
+                drawn["greedy"] = generate(**{**arguments, "temperature": 0})
+        for name, samples in drawn.items():
+            save_samples(samples, self.run.folder / f"{name}.jsonl")
+        frame = pd.DataFrame({name: account(samples) for name, samples in drawn.items()}).rename_axis("count")
+        for name, counts in frame.items():
+            print(f"{str(name).capitalize()}: {summary(counts)}", file=sys.stderr)
+        return Table(frame, f"{self.name} on {self.cell.dataset_label}. Only what is new was paid for.")
+
+    def samples(self, name: str = "samples") -> pd.DataFrame:
+        return load_samples(left_by("01-generation.ipynb", self.run.folder / f"{name}.jsonl"))
+
+    def merged(self, convention: str) -> dict[str, pd.DataFrame]:
+        """The predictions table of each row of Table 3."""
+        samples, docs = self.samples(), self.docs
+        rows = {
+            LABELS[method]: aggregate(samples, docs, method, convention, self.run.seed) for method in LABELS
+        }
+        if self.has_greedy:
+            rows[labels.GREEDY] = aggregate(self.samples("greedy"), docs, "single", convention)
+        return rows
+
+    def aggregate(self) -> dict[str, pd.DataFrame]:
+        """Leave each row's predictions, as `kpgen score` reads them."""
+        rows = self.merged(self.run.convention)
+        for row, predictions in rows.items():
+            rankings, cuts = zip(
+                *answers(predictions, self.docs, as_convention(self.run.convention)), strict=True
+            )
+            lists = pd.DataFrame({"id": self.docs["id"], "keyphrases": cuts, "ranking": rankings})
+            lists.to_json(fresh(self._predictions(row)), orient="records", lines=True, force_ascii=False)
+        return rows
+
+    def predictions(self) -> dict[str, pd.DataFrame]:
+        rows = [*LABELS.values(), *[labels.GREEDY] * self.has_greedy]
+        return {
+            row: load_predictions(left_by("02-aggregation.ipynb", self._predictions(row))) for row in rows
+        }
+
+    def score(self) -> pd.DataFrame:
+        """Leave every row's scores with their intervals."""
+        results = self._results(self.predictions(), self.run.convention)
+        results.save(self.run.folder / "scores.npz")
+        return results.with_intervals()
+
+    def scores(self) -> pd.DataFrame:
+        return Results.load(left_by("03-metrics.ipynb", self.run.folder / "scores.npz")).with_intervals()
+
+    def beside_the_paper(self) -> Table | None:
+        """Table 3 once more under the paper's convention, if it has numbers for this dataset."""
+        if not self.cell.benchmark or self.run.convention == labels.CONVENTION:
+            return None
+        scores = self._results(self.merged(labels.CONVENTION), labels.CONVENTION).frame
+        return score_table(scores, LAYOUTS[3], labels.CONVENTION, all_benchmarks=False)
+
+    def collection(self) -> Collection:
+        return Collection(
+            self.cell.dataset_label, self.cell.benchmark, self.docs, {self.name: self.samples()}
+        )
+
+    def curve(self) -> pd.DataFrame:
+        """Each merge's scores on the first k samples, by number, or all where a document has fewer."""
+        samples = self.samples()
+        place = samples.groupby("id")["sample"].rank()
+        most, points = int(place.max()), []
+        for k in [*(k for k in CURVE if k < most), most]:
+            rows = {
+                label: aggregate(samples[place <= k], self.docs, method, self.run.convention, self.run.seed)
+                for method, label in LABELS.items()
+                if label in labels.MERGES
+            }
+            points.append(self._results(rows, self.run.convention).with_intervals().assign(samples=k))
+        return pd.concat(points, ignore_index=True)
+
+    def _stored(self, path: Path) -> pd.DataFrame:
+        if unused := self.run.model_dump(exclude=_USED_WITH_STORED_SAMPLES, exclude_defaults=True):
+            log.warning(f"The samples are stored, so these have no effect: {', '.join(unused)}.")
+        samples = load_samples(path)
+        if self.run.limit:
+            samples = samples[samples["id"].isin(self.docs["id"])]
+        positions(samples["id"], self.docs, "samples")  # names the ids that are missing or unknown
+        return samples
+
+    def _predictions(self, row: str) -> Path:
+        return self.run.folder / "predictions" / f"{row.lower().replace(' ', '_')}.jsonl"
+
+    def _results(self, rows: dict[str, pd.DataFrame], convention: str) -> Results:
+        reports = evaluate_each(rows, self.docs, convention)
+        return Results.of(
+            reports, model=self.name, dataset=self.cell.dataset_label, benchmark=self.cell.benchmark
+        )
