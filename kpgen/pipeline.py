@@ -1,6 +1,7 @@
 """Run a study's notebooks in order with papermill."""
 
 import sys
+import warnings
 from collections.abc import Mapping
 from importlib import import_module
 from pathlib import Path
@@ -28,9 +29,12 @@ def plan(study: str, values: Mapping[str, Any]) -> list[StudyParameters]:
     for name in values:
         if name not in known:
             raise unknown("parameter", name, known)
-    return [
-        model.check({name: values[name] for name in values if name in model.model_fields}) for model in models
-    ]
+    plans = []
+    for model in models:
+        plans.append(model.check({name: values[name] for name in values if name in model.model_fields}))
+        if others := ", ".join(name for name in values if name not in model.model_fields):
+            warnings.warn(f"{model.study} has no parameter {others}, and runs without.", stacklevel=2)
+    return plans
 
 
 def parameter_model(study: str) -> type[StudyParameters]:
@@ -65,8 +69,8 @@ def _execute(source: Path, target: Path, values: dict[str, Any]) -> None:
             values,
             kernel_name="python3",
             kernel_manager_class=_ThisPython,
-            # Keeps the kernel's own start-up notices off the terminal.
-            extra_arguments=["--IPKernelApp.log_level=ERROR"],
+            # Keeps the kernel's notices of starting and stopping off the terminal.
+            extra_arguments=["--IPKernelApp.log_level=CRITICAL"],
             progress_bar=False,
             stderr_file=sys.stderr,
         )

@@ -1,6 +1,7 @@
 """The first call of every notebook: check the parameters and make the run's folder."""
 
 import ast
+import warnings
 from collections.abc import Collection, Sequence
 from typing import Any, TypeVar
 
@@ -14,6 +15,8 @@ def start(model: type[P], namespace: dict[str, Any]) -> P:
     names = {*model.model_fields, *_names_set(namespace.get("In", []), model.model_fields)}
     parameters = model.check({name: value for name, value in namespace.items() if name in names})
     namespace.update(parameters)  # so that no later cell meets the truthy string "false"
+    # tqdm asks for ipywidgets when transformers imports it, but plain bars are what a terminal can show.
+    warnings.filterwarnings("ignore", "IProgress not found")
     parameters.folder.mkdir(parents=True, exist_ok=True)
     record = parameters.model_dump_json(indent=2, exclude={"out"})
     (parameters.folder / "parameters.json").write_text(record + "\n", encoding="utf-8")

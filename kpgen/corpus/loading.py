@@ -26,7 +26,7 @@ def load(
     source = check_source(name_or_path, split)
     if _is_name(source):
         name = source if source == SAMPLE else f"{source}.{split}"
-        docs = read_documents(_on_hand().get(source, {}).get(split) or download(source, split))
+        docs = read_documents(on_hand().get(source, {}).get(split) or download(source, split))
         if source in BENCHMARKS and BENCHMARKS[source].news:
             docs["genre"] = "news"
     else:
@@ -52,20 +52,20 @@ def check_source(name_or_path: str | Path, split: str | None = None) -> str:
         return source
     if path.suffix or len(path.parts) > 1:
         raise FileNotFoundError(f"there is no file {path.absolute()}.")
-    raise unknown("dataset or file", source, sorted({*_on_hand(), *BENCHMARKS}))
+    raise unknown("dataset or file", source, sorted({*on_hand(), *BENCHMARKS}))
 
 
 def splits(name_or_path: str | Path) -> list[str]:
     """A benchmark's splits: those in `KPGEN_DATA` if it is there, else those to download. A file has none."""
     name = os.fspath(name_or_path)
-    return list(_on_hand().get(name) or (BENCHMARKS[name].splits if name in BENCHMARKS else ()))
+    return list(on_hand().get(name) or (BENCHMARKS[name].splits if name in BENCHMARKS else ()))
 
 
 def _is_name(source: str) -> bool:
-    return source in _on_hand() or source in BENCHMARKS
+    return source in on_hand() or source in BENCHMARKS
 
 
-def _on_hand() -> dict[str, dict[str, Path]]:
+def on_hand() -> dict[str, dict[str, Path]]:
     """The file of each set and split that needs no download."""
     sets = {SAMPLE: {"test": paths.BUNDLED / "sample.jsonl"}}
     if setting := os.environ.get("KPGEN_DATA"):
