@@ -30,7 +30,8 @@ _JSON_STRING = re.compile(r'"((?:[^"\\\n]++|\\.)*+)"(?=\s*+(?:[,:\]}]|\Z))')
 _QUOTED = {quote: re.compile(_quoted(own)) for own in (DOUBLE, SINGLE) for quote in own}
 # Commas in parentheses and in chemical names (1,3- and N,N-) do not separate.
 _BARE = re.compile(
-    r"(?:\([^()\n]{0,80}\)|(?<![\s:])\[[^\[\]\n]{0,40}\]|\[[^\[\]\n'\"]{0,40}\]|(?<=\d),(?=\d)|\b[A-Z],(?=[A-Z]\W)"
+    r"(?:\([^()\n]{0,80}\)|(?<![\s:])\[[^\[\]\n]{0,40}\]|\[[^\[\]\n'\"]{0,40}\]"
+    r"|(?<=\d),(?=\d)|\b[A-Z],(?=[A-Z]\W)"
     rf"|(?!(?<=:)\s*+[\[{QUOTES}])[^{COMMAS}\[\]{{}}\n])++"
 )
 _BETWEEN = re.compile(
@@ -39,8 +40,8 @@ _BETWEEN = re.compile(
 _INNER_BRACKET = re.compile(r"\[[^\s\[\]\"']{1,20}\][\w-]")  # [18F]FDG
 _IS_KEY = re.compile(r"[ \t]*+:")
 _PHRASE_KEY = re.compile(
-    r"(?:[a-z]+[ _])?(?:key.?)?(?:phrase|word|term|text|name|topic|concept|value|present|absent)s?[ _]?(?:\d*|n)"
-    r"|\d*",
+    r"(?:[a-z]+[ _])?(?:key.?)?(?:phrase|word|term|text|name|topic|concept|value|present|absent)s?"
+    r"[ _]?(?:\d*|n)|\d*",
     re.IGNORECASE,
 )
 _OTHER_KEY = re.compile(

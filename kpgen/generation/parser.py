@@ -13,25 +13,32 @@ _STILL_THINKING = re.compile(
 )
 _END_TOKEN = re.compile(r"<\|(?:im_end|end|eot_id|endoftext|end_of_text)\|>|</s>|<end_of_turn>")
 _QUOTED_LIST = rf"(?:[\[{{]\s*+){{1,4}}+(?:\(|{BULLET})?[{QUOTES}](?!``)"
-_BARE_LIST = r"\[(?!\d++\])(?P<bare>(?:[^\[\]]++|\[[^\[\]\"']*+\])*+)\](?=[ \t.,*`]*+(?:[\n\[]|\Z)|\s++[A-Z])"
+_BARE_LIST = (
+    r"\[(?![\d, –-]++\])(?P<bare>(?:[^\[\]]++|\[[^\[\]\"']*+\])*+)\](?=[ \t.,*`]*+(?:[\n\[]|\Z)|\s++[A-Z])"
+)
 _LIST = re.compile(rf"{_QUOTED_LIST}|(?:^|(?<=[:\]]))[ \t*,]{{0,20}}+{_BARE_LIST}", re.MULTILINE)
 _FIRST_QUOTE_CLOSES = re.compile(rf'[^"\n]++(?<![\[{{\s])"\s*+(?:[{COMMAS}]\s*+(?:"|\Z)|\])')
 # An opening quote that nothing closes: its line ends, or another opening quote comes first.
 _FALSE_QUOTE = re.compile(
-    rf"""\["(?![^\n\[{{:"]*?['’]\s*+[,\]])(?=[^{DOUBLE}\n]*+(?:\n|\Z|(?:(?<=[\[{{‘'])|(?<=[:.=*-] )|(?<=\[ ))[{DOUBLE}]\w))"""
+    rf"""\["(?![^\n\[{{:"]*?['’]\s*+[,\]])"""
+    rf"""(?=[^{DOUBLE}\n]*+(?:\n|\Z|(?:(?<=[\[{{‘'])|(?<=[:.=*-] )|(?<=\[ ))[{DOUBLE}]\w))"""
 )
+# What may stand between two lists of one answer: punctuation, or a label but no other words.
 _ANOTHER_LIST = re.compile(
-    rf"(?:[\W\d]|json|and)*+|.*\b(?:absent|present)\b[^.,\n]{{0,80}}+\W*+(?:json\s*+)?|[\W_]*+(?:\w++ )?{NAME}s\W*+",
+    rf"(?:[\W\d]|json|and)*+|(?:.*\b(?:absent|present)\b(?:[^.:\n]{{0,80}}+:|(?: {NAME}s)?)"
+    rf"|[\W_]*+(?:(?:\w++ )?{NAME}s|abstractive|generated|implicit))\W*+(?:json\s*+)?",
     re.IGNORECASE | re.DOTALL,
 )
 _NO_PHRASE = re.compile(
-    rf"[\W_]*+(?:(?:(?:present|absent) )?(?:{NAME}|phrase)[ _]?(?:\d++|n)|(?:present|absent) {NAME}s?"
+    rf"[\W_]*+(?:(?:(?:present|absent) )?(?:{NAME}s?|phrase)[ _#-]{{0,2}}(?:\d++|n|one|two|three)"
+    rf"|(?:present|absent) {NAME}s?"
     rf"|etc|n/a|none)?[\W_]*+$|{REFUSAL}",
     re.IGNORECASE,
 )
 _PREFIX = re.compile(
-    rf"(?:(?:present |absent )?{NAME}s?(?: ?\d++)?|present|absent): |\d\d?\. ", re.IGNORECASE
+    rf"(?:(?:present |absent )?{NAME}s?(?: ?\d++)?|present|absent|title|abstract): |\d\d?\. ", re.IGNORECASE
 )
+_INCHES = re.compile(r'\d"')
 _SURROGATE = re.compile("[\ud800-\udfff]")
 
 _SEPARATOR = re.compile(rf"[{QUOTES}][{COMMAS}]|[,;]\s|[，；、\n]|,(?=[^\W\d]{{2}})")
@@ -51,8 +58,13 @@ def parse(text: str, prefill: str = "", cut_off: bool = False) -> list[str]:
     if not isinstance(text, str):
         raise ValueError(f"parse needs the text of one reply, not {type(text).__name__}.")
     phrases = _phrases(join(prefill, text), cut_off)
-    if len(phrases) == 1 and phrases[0].count(", ") > 1:  # the whole list inside one pair of quotes
+    if len(phrases) == 1 and phrases[0].count(", ") > 2:  # the whole list inside one pair of quotes
         return _tidy(plain(phrases[0])) or phrases
+    if phrases and phrases[-1].endswith(("n", "N")) and (stem := phrases[-1][:-1].rstrip()):
+        # The format line in other words: "term 1", "term 2", ..., "term n"
+        echo = {p for p in phrases if p.startswith(stem) and p[len(stem) :].lstrip().isdecimal()}
+        if len(echo) > 1:
+            return [phrase for phrase in phrases[:-1] if phrase not in echo]
     return phrases
 
 
@@ -115,6 +127,8 @@ def _phrases(reply: str, cut_off: bool) -> list[str]:
             if all(type(item) is str for item in items):
                 return _tidy(items)
     answer, fewest = _answer(reply), 1
+    if "\n<think>" in answer:  # reasoning that began after a few words, and never ended
+        return []
     # The caller may have left the prefill out, or the model may have ignored it.
     if _FIRST_QUOTE_CLOSES.match(answer) and not _LIST.match(answer):
         answer = '["' + answer.removeprefix("[" if opens_list(answer, 0) else "")
@@ -151,12 +165,14 @@ def _tidy(items: list[str]) -> list[str]:
     """The items that are phrases, without padding, labels and bold marks."""
     phrases = []
     for item in items:
-        phrase = " ".join(item.split())
+        phrase = " ".join(item.split()).strip(COMMAS + " ")  # "a," "b," as in American prose
         if prefix := _PREFIX.match(phrase):
             phrase = phrase[prefix.end() :]
         if "**" in phrase:
             phrase = phrase.replace("**", "").strip()
-        if not _NO_PHRASE.match(phrase):
+        if phrase.count('"') == 1 and not _INCHES.search(phrase):
+            phrase = phrase.replace('"', "").strip()
+        if not (phrase.endswith(":") or _NO_PHRASE.match(phrase)):
             # Half of an escaped pair could not be saved as UTF-8.
             phrases.append(phrase if phrase.isascii() else _SURROGATE.sub("\ufffd", phrase))
     return phrases

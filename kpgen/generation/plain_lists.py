@@ -14,7 +14,8 @@ _BULLET = re.compile(rf"\s*+{BULLET}")
 _LATER_NUMBER = re.compile(r"(?<=[\s,;])\d{1,2}[.)] ")
 _COLON = r"[*_ ]{0,4}[:：][*_]*+"
 _SHORT_LABEL = re.compile(
-    rf"[\W_]*+(?:(?:\w++ )?(?:{NAME}s?(?: \d++)?|phrases)|present|absent|关键词|關鍵詞){_COLON}",
+    rf"[\W_]*+(?:(?:\w++ )?(?:{NAME}s?(?: \d++)?|phrases)|present|absent|关键词|關鍵詞){_COLON}"
+    rf"|[\W_]*+(?:{NAME}s|index terms|mots-clés|palabras clave|schlüsselwörter)[*_ ]*+(?:- |[–—:])",
     re.IGNORECASE,
 )
 _LABEL = re.compile(
@@ -59,7 +60,7 @@ def plain(text: str, cut_off: bool = False) -> list[str]:
         elif aside:
             continue
         elif bullet:
-            parts = _LATER_NUMBER.split(line) if bullet[0].strip()[0].isdigit() else [line]
+            parts = _LATER_NUMBER.split(line) if bullet[0].lstrip().startswith(("1.", "1)")) else [line]
             items += (item for part in parts[: -1 if unfinished else None] for item in _after_bullet(part))
         elif line.startswith("|"):
             cells = line.split("|")[: -1 if unfinished else None]
@@ -100,7 +101,7 @@ def _in_line(line: str, cut_off: bool) -> list[str]:
     else:
         items = bracketed(line.replace(" | ", ", ").rstrip("。"), 0, cut_off)[0]
     lengths = [len(item.split()) for item in items]
-    is_sentence = line.endswith(".") and sum(lengths) > 4 * len(items)
+    is_sentence = line.endswith(".") and len(items) < 4 and max(lengths, default=0) > 4
     if is_sentence or 2 * sum(length > _LONGEST for length in lengths) >= len(items):
         return []
     # One item in a long list may hold a word of prose, as "you only look once" does.
