@@ -24,7 +24,7 @@ ENDINGS = ["", "", "s", "ing", "ed", "ation", "ness", "al", "ities", "er", "s,",
 
 
 def collection(documents: int) -> tuple[pd.DataFrame, pd.DataFrame]:
-    """Documents of 170 words and 5 gold phrases, each with ten samples of ten phrases."""
+    """Documents of 170 words and 5 gold phrases, each with two runs of ten samples of ten phrases."""
     draw = random.Random(0)
     words = [
         "".join(draw.choices(SYLLABLES, k=draw.randint(2, 3))) + draw.choice(ENDINGS) for _ in range(500_000)
@@ -39,7 +39,7 @@ def collection(documents: int) -> tuple[pd.DataFrame, pd.DataFrame]:
         pool = [(text if draw.random() < 0.7 else other)[at : at + draw.randint(1, 4)] for at in starts]
         pool = [" ".join(phrase) for phrase in pool]
         docs.append((id_, " ".join(text[:10]), " ".join(text[10:]), draw.sample(pool[:15], 5)))
-        for number in range(10):
+        for number in range(20):
             chosen = draw.choices(pool, cum_weights=popular, k=10)
             # Each phrase is a string of its own, as after parsing, and some are worded differently.
             phrases = [phrase.title() if draw.random() < 0.1 else phrase.lower() for phrase in chosen]
@@ -63,6 +63,7 @@ def main() -> None:
     parser.add_argument("--convention", default="standard")
     options = parser.parse_args()
     docs, samples = collection(options.documents)
+    samples, more_samples = samples[samples["sample"] < 10], samples[samples["sample"] >= 10]
     words = {word for text in docs["abstract"] for word in text.split()}
     print(f"{len(docs):,} documents, {len(words):,} distinct words")
 
@@ -73,12 +74,13 @@ def main() -> None:
             for predictions in systems.values():
                 evaluate(predictions, docs, options.convention).to_dict()
 
-    # Ten whole rankings is the heaviest case: a ranker's top ten has a fifth of the rows.
-    for seed in range(1, 7):
-        systems[f"union {seed}"] = aggregate(samples, docs, "union", options.convention, seed)
+    # Whole rankings are the heavy case: a ranker's top ten has a fifth of their rows.
+    systems["single"] = aggregate(samples, docs, "single", options.convention)
+    for method in list(systems):
+        systems[f"{method}, second run"] = aggregate(more_samples, docs, method, options.convention)
     with timed("compare ten systems, with intervals"):
         compare(systems, docs, convention=options.convention)
-    print(f"{len(systems['union']):,} phrases a system")
+    print(f"{len(systems['union']):,} phrases in each aggregation")
     print(f"peak memory {resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 2**20:.1f} GiB")
 
 

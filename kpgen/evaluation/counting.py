@@ -1,8 +1,9 @@
 """Match predictions with the gold once, and keep the counts from which every score follows."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from itertools import chain
+from itertools import chain, filterfalse
+from typing import TypeVar
 
 import numpy as np
 import pandas as pd
@@ -11,6 +12,7 @@ from kpgen.evaluation.conventions import Convention
 from kpgen.evaluation.matching import Matcher
 from kpgen.evaluation.predictions import Answer
 
+T = TypeVar("T")
 KINDS = ("present", "absent", "all")
 NO_GOLD = (
     "these documents have no gold keyphrases to score against. "
@@ -35,13 +37,16 @@ class Gold:
 
     def __init__(self, docs: pd.DataFrame, convention: Convention) -> None:
         self.matcher = Matcher(convention)
-        self.texts = list(self.matcher.texts(docs))
+        self._texts = list(self.matcher.texts(docs))
         keys = [self._scored(listed) for listed in self.matcher.gold_keys(docs)]
         if not any(keys):
             raise ValueError(NO_GOLD)
-        self.keys = [frozenset(listed) for listed in keys]
+        # A document numbers its keys from 1, gold first. A phrase's code is twice that, plus 1 if present.
+        self._numbers = [{key: n for n, key in enumerate(dict.fromkeys(["", *listed]))} for listed in keys]
+        self._distinct = np.array(list(map(len, self._numbers))) - 1
+        self._wordings: list[dict[str, int]] = [{} for _ in keys]
         total = np.array([len(listed) for listed in keys])
-        present = np.array([sum(flags) for flags in map(self.matcher.present, keys, self.texts)])
+        present = np.array([sum(flags) for flags in map(self.matcher.present, keys, self._texts)])
         self.sizes = {"present": present, "absent": total - present, "all": total}
 
     def count(self, answers: Sequence[Answer]) -> tuple[dict[str, Counts], dict[str, Counts]]:
@@ -51,20 +56,31 @@ class Gold:
         whole = self._count(rankings)
         return whole, whole if selected == rankings else self._count(selected)
 
-    def _scored(self, keys: list[str]) -> list[str]:
-        return list(filter(None, keys if self.matcher.convention.repeats == "kept" else dict.fromkeys(keys)))
+    def _codes(self, row: int, phrases: list[str]) -> list[int]:
+        """The codes of the scored phrases. Systems agree on much, so each wording is matched once."""
+        codes, numbers = self._wordings[row], self._numbers[row]
+        if new := list(filterfalse(codes.__contains__, phrases)):
+            keys = self.matcher.keys(new)
+            flags = self.matcher.present(keys, self._texts[row])
+            for phrase, key, present in zip(new, keys, flags, strict=True):
+                codes[phrase] = 2 * numbers.setdefault(key, len(numbers)) + present if key else 0
+        return self._scored(map(codes.__getitem__, phrases))
+
+    def _scored(self, items: Iterable[T]) -> list[T]:
+        return list(
+            filter(None, items if self.matcher.convention.repeats == "kept" else dict.fromkeys(items))
+        )
 
     def _count(self, lists: list[list[str]]) -> dict[str, Counts]:
-        flags, hits, start = [], [], 0
-        for phrases, text, gold in zip(lists, self.texts, self.keys, strict=True):
-            keys = self._scored(self.matcher.keys(phrases))
-            flags.append(self.matcher.present(keys, text))
-            hits += [start + keys.index(key) for key in gold.intersection(keys)]
-            start += len(keys)
-        rows = np.repeat(np.arange(len(lists)), [len(listed) for listed in flags])
-        present = np.fromiter(chain.from_iterable(flags), bool)
+        coded = list(map(self._codes, range(len(lists)), lists))
+        rows = np.repeat(np.arange(len(lists)), list(map(len, coded)))
+        numbers, parity = np.divmod(np.fromiter(chain.from_iterable(coded), int), 2)
+        present = parity == 1
+        # A gold phrase is hit once, however often a convention that keeps repeats lists it.
+        golden = np.flatnonzero(numbers <= self._distinct[rows])
+        _, first = np.unique(numbers[golden] * len(lists) + rows[golden], return_index=True)
         hit = np.zeros_like(present)
-        hit[hits] = True
+        hit[golden[first]] = True
 
         # The split into present and absent comes before any cut at k.
         def counts(kind: np.ndarray | slice) -> Counts:

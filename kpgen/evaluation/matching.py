@@ -1,6 +1,7 @@
 """Keys, presence and gold under a convention. Two phrases match when their keys are equal."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
+from functools import lru_cache, partial
 from typing import Any
 
 import numpy as np
@@ -25,9 +26,9 @@ class Matcher:
         self.convention = convention
         self.stems = _STEMS[convention.tokens]
 
-    def keys(self, phrases: Iterable[str]) -> list[str]:
+    def keys(self, phrases: Sequence[str]) -> list[str]:
         """The key of each predicted phrase. It is empty where the convention ignores the phrase."""
-        keys = self._trimmed(map(self.stems.of, phrases))
+        keys = self._trimmed(self.stems.of_each(phrases))
         if self.convention.invalid == "dropped":
             return [key if _INVALID.isdisjoint(key.split()) else "" for key in keys]
         return keys
@@ -38,8 +39,9 @@ class Matcher:
     def texts(self, docs: pd.DataFrame) -> Iterator[str]:
         """Each document's stemmed text, for `present`."""
         joint = " " if self.convention.title == "joined" else " \n "  # no key holds a line break
-        for title, abstract in zip(docs["title"].tolist(), docs["abstract"].tolist(), strict=True):
-            yield f" {self.stems.of(title)}{joint}{self.stems.of(abstract)} "
+        return map(
+            partial(_text, self.convention.tokens, joint), docs["title"].tolist(), docs["abstract"].tolist()
+        )
 
     def present(self, keys: Iterable[str], text: str) -> list[bool]:
         """Whether each key occurs in a stemmed text."""
@@ -70,10 +72,10 @@ class Matcher:
             if is_stemmed:
                 yield self._trimmed(self._of_stemmed(phrases, f"{title} {abstract}"))
             else:
-                yield self._trimmed(map(self.stems.of, phrases))
+                yield self._trimmed(self.stems.of_each(phrases))
 
-    def _trimmed(self, keys: Iterable[str]) -> list[str]:
-        return list(map(presence.without_stop, keys) if self.convention.tokens == "words" else keys)
+    def _trimmed(self, keys: list[str]) -> list[str]:
+        return presence.without_stops(keys) if self.convention.tokens == "words" else keys
 
     def _of_stemmed(self, phrases: list[str], text: str) -> list[str]:
         """Keys of stemmed phrases. A compound was stemmed whole (`real-tim`) or by part (`degre-bound`).
@@ -91,6 +93,11 @@ class Matcher:
             return " ".join(part if part in known or word.endswith(part) else stem(part) for part in parts)
 
         return [" ".join(filter(None, map(stems_of, phrase.lower().split()))) for phrase in phrases]
+
+
+@lru_cache(maxsize=2**15)  # a study aggregates and scores one collection many times
+def _text(tokens: str, joint: str, title: str, abstract: str) -> str:
+    return f" {_STEMS[tokens].of(title)}{joint}{_STEMS[tokens].of(abstract)} "
 
 
 def _last_wordings(phrases: list[str], alternatives: Any) -> list[str]:

@@ -144,7 +144,7 @@ def _from_rows(table: pd.DataFrame, docs: pd.DataFrame) -> list[Answer]:
     refuse_repeats(docs, rows[order], ranks[order], "predictions", "rank")
     phrases = table["phrase"]
     order = order[phrases.notna().to_numpy()[order]]
-    texts = phrases.astype(str).to_numpy(object)
+    texts = np.asarray(phrases.astype(str))
     rankings = by_document(texts[order], rows[order], len(docs))
     if "selected" not in table:
         return [Answer(ranking, ranking) for ranking in rankings]

@@ -39,22 +39,32 @@ def differences(comparisons: Sequence[tuple[Scores, Scores, str]], seed: int = 0
     ids = comparisons[0][0].ids.sort_values()
     for system, baseline, _ in comparisons:
         if system.rules != baseline.rules:
-            raise ValueError(
-                f"cannot compare scores under different rules: {system.rules}, {baseline.rules}."
-            )
+            raise ValueError(f"these scores follow different rules: {system.rules} and {baseline.rules}.")
     for report in {report for system, baseline, _ in comparisons for report in (system, baseline)}:
         if not report.ids.sort_values().equals(ids):
             raise ValueError("a paired comparison needs every system scored on the same documents.")
-    first = np.stack([system.terms(key) for system, _, key in comparisons], axis=1)
-    second = np.stack([baseline.terms(key) for _, baseline, key in comparisons], axis=1)
-    values = resampling.harmonic(first.mean(axis=0)) - resampling.harmonic(second.mean(axis=0))
-    resampled = np.subtract(*np.split(resampling.bootstrap(np.hstack([first, second]), seed), 2, axis=1))
+    terms = np.stack([report.terms(key) for *pair, key in comparisons for report in pair], axis=1)
+    pairs = [(column, column + 1) for column in range(0, terms.shape[1], 2)]
+    return paired(terms, resampling.bootstrap(terms, seed), pairs, seed)
+
+
+def paired(
+    terms: np.ndarray, resampled: np.ndarray, pairs: list[tuple[int, int]], seed: int
+) -> list[Difference]:
+    """The differences between pairs of scores, given by their columns in `terms` and in its bootstrap."""
+    if not pairs:
+        return []
+    first, second = map(list, zip(*pairs, strict=True))
+    scores = resampling.harmonic(terms.mean(axis=0))
+    values = scores[first] - scores[second]
+    by_chance = resampling.swapped(terms[:, first], terms[:, second], seed)
     # The margin keeps rounding error from turning a tie into a win.
-    as_large = (np.abs(resampling.swapped(first, second, seed)) >= np.abs(values) - 1e-9).sum(axis=0)
-    p = (as_large + 1) / (resampling.RESAMPLES + 1)
+    as_large = (np.abs(by_chance) >= np.abs(values) - 1e-9).sum(axis=0)
+    p_values = (as_large + 1) / (resampling.RESAMPLES + 1)
+    intervals = map(resampling.interval, (resampled[:, first] - resampled[:, second]).T)
     return [
-        Difference(float(values[i]), *resampling.interval(resampled[:, i]), float(p[i]))
-        for i in range(len(p))
+        Difference(value, low, high, p)
+        for value, (low, high), p in zip(values.tolist(), intervals, p_values.tolist(), strict=True)
     ]
 
 

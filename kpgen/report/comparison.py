@@ -12,7 +12,7 @@ from kpgen.evaluation.metrics import evaluate_each
 from kpgen.evaluation.predictions import Predictions
 from kpgen.evaluation.scores import Scores
 from kpgen.evaluation.semantic import KPEVAL_ENCODER, Encoder, evaluate_semantic
-from kpgen.evaluation.significance import ALPHA, differences, holm
+from kpgen.evaluation.significance import ALPHA, holm, paired
 from kpgen.names import named
 from kpgen.report.table import Cell, Table
 
@@ -71,19 +71,16 @@ def compare(
 
 def _results(reports: dict[tuple[str, str], Scores], baseline: str, seed: int) -> pd.DataFrame:
     terms = np.stack([report.terms(key) for (_, key), report in reports.items()], axis=1)
-    results = pd.DataFrame(
-        map(resampling.interval, resampling.bootstrap(terms, seed).T),
-        index=pd.MultiIndex.from_tuples(reports, names=["system", "metric"]),
-        columns=["low", "high"],
-    )
+    resampled = resampling.bootstrap(terms, seed)
+    index = pd.MultiIndex.from_tuples(reports, names=["system", "metric"])
+    results = pd.DataFrame(map(resampling.interval, resampled.T), index, ["low", "high"])
     results.insert(0, "score", resampling.harmonic(terms.mean(axis=0)))
-    pairs = [
-        (report, reports[baseline, key], key) for (name, key), report in reports.items() if name != baseline
-    ]
-    found = differences(pairs, seed)
+
+    row_of = {label: row for row, label in enumerate(reports)}
+    pairs = [(row, row_of[baseline, key]) for (name, key), row in row_of.items() if name != baseline]
+    found = paired(terms, resampled, pairs, seed)
     tests = np.full((len(results), 5), np.nan)
-    tested = np.flatnonzero(results.index.get_level_values("system") != baseline)
-    for row, one, corrected in zip(tested, found, holm(one.p for one in found), strict=True):
+    for (row, _), one, corrected in zip(pairs, found, holm(one.p for one in found), strict=True):
         tests[row] = one.value, one.low, one.high, one.p, corrected
     results[["difference", "difference_low", "difference_high", "p", "p_holm"]] = tests
     return results
@@ -95,7 +92,7 @@ def _cells(results: pd.DataFrame) -> pd.DataFrame:
     for row, top in zip(results.itertuples(), best, strict=True):
         system, key = row.Index
         kind, measure = key.split("/")
-        mark = ("↑" if row.difference > 0 else "↓") if row.p_holm < ALPHA else ""
+        mark = ("†" if row.difference > 0 else "‡") if row.p_holm < ALPHA else ""
         cell = Cell(row.score, interval=(row.low, row.high), mark=mark, bold=row.score == top > 0)
         cells.setdefault(system, {})[kind.capitalize(), measure.upper().replace("INF", "Inf")] = cell
     return pd.DataFrame.from_dict(cells, orient="index").rename_axis("System")
@@ -106,6 +103,6 @@ def _caption(baseline: str, tests: int) -> str:
     if not tests:
         return scores
     return (
-        f"{scores} ↑ and ↓ mark scores above and below those of {baseline} at p < {ALPHA} in a paired "
+        f"{scores} † marks a score above, and ‡ one below, that of {baseline} at p < {ALPHA} in a paired "
         f"randomisation test, with Holm's correction for {tests} comparison{'s' * (tests > 1)}."
     )

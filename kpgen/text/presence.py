@@ -8,14 +8,14 @@ from kpgen.text.tokens import spans, tokenise
 STEMS = Stems(tokenise)
 
 
-def without_stop(stems: str) -> str:
-    """A phrase's stems without the punctuation that ended it: `U.S.` is `U.S`, and `graphs.` is `graphs`."""
-    return stems.rstrip(" .,;:!?。、") or stems
+def without_stops(phrases: list[str]) -> list[str]:
+    """Stemmed phrases without the punctuation that ended them: `U.S.` is `U.S`, and `graphs.` is `graphs`."""
+    return [stems.rstrip(" .,;:!?。、") or stems for stems in phrases]
 
 
 def phrase_key(phrase: str) -> str:
     """What all wordings of a phrase share: its stems, joined by spaces."""
-    return without_stop(STEMS.of(phrase))
+    return without_stops([STEMS.of(phrase)])[0]
 
 
 def is_present(phrase: str, title: str, abstract: str = "") -> bool:

@@ -24,7 +24,7 @@ _TOKEN = regex.compile(
       | [a-z](?:\+(?!\+)|[\#*])(?![a-z0-9])         # B+, C#, A*
       | {_LETTER}(?:{_LETTER}|[\p{{M}}\p{{Cf}}]|(?<=\d)\.(?=\d))*+(?:\+\+)?  # a word, 802.11b, C++
       | -{{2,}} | (?<!\S)–(?!\S)                    # a dash between clauses, unlike that of Navier–Stokes
-      | (?![\s\-–'"\p{{Cc}}\p{{Cf}}])\X             # a mark, or a character of an unspaced script
+      | [^\s\-–'"\p{{Cc}}\p{{Cf}}][\p{{M}}\u1160-\u11ffﾞﾟ]*+  # a mark, or one character of an unspaced script
     )""",
     regex.VERBOSE | regex.IGNORECASE | regex.V1,
 )
