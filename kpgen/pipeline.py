@@ -49,9 +49,11 @@ def execute(parameters: StudyParameters) -> None:
     """Run the study's notebooks into its folder. A failing cell is a ChildProcessError of a line or two."""
     parameters.folder.mkdir(parents=True, exist_ok=True)
     steps = parameters.steps(notebooks(parameters.study))
+    # Started in a checkout, a kernel imports that copy of kpgen, whose default folder is another.
+    values = parameters.model_dump(mode="json") | {"out": str(parameters.folder.parent)}
     for number, notebook in enumerate(steps, start=1):
         print(f"[{number}/{len(steps)}] {parameters.study}/{notebook.name}", file=sys.stderr, flush=True)
-        _execute(notebook, parameters.folder / notebook.name, parameters.model_dump(mode="json"))
+        _execute(notebook, parameters.folder / notebook.name, values)
 
 
 class _ThisPython(AsyncKernelManager):
