@@ -13,6 +13,8 @@ import pandas as pd
 from kpgen.report import escaping
 
 GAP = "–"
+# The classes keep Jupyter from setting text between two dollar signs as a formula.
+HTML_TABLE = '<table class="tex2jax_ignore mathjax_ignore">'
 # Shrinks box 0 to the page where graphicx is loaded; booktabs alone is enough to compile.
 _FIT = r"""\ifdefined\resizebox
 \ifdim\wd0>\linewidth\sbox0{\resizebox{\linewidth}{!}{\usebox0}}\fi
@@ -73,7 +75,7 @@ class Table:
         return write(text, path)
 
     def to_html(self, path: str | Path | None = None) -> str:
-        lines = ["<table>", f'<caption style="caption-side:bottom">{html.escape(self.caption)}</caption>']
+        lines = [HTML_TABLE, f'<caption style="caption-side:bottom">{html.escape(self.caption)}</caption>']
         lines.append("<thead>")
         for spans in self._header():
             cells = (f'<th colspan="{n}" style="text-align:center">{html.escape(s)}</th>' for s, n in spans)

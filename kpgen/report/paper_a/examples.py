@@ -13,7 +13,7 @@ from kpgen.evaluation.predictions import Predictions
 from kpgen.evaluation.statistics import describe
 from kpgen.report import escaping
 from kpgen.report.paper_a.phrases import GOLD
-from kpgen.report.table import Table, latex_float, write
+from kpgen.report.table import HTML_TABLE, Table, latex_float, write
 from kpgen.text.presence import occurrences
 
 BLUE, YELLOW = "0072B2", "F9F3A8"
@@ -65,11 +65,12 @@ class Examples:
         for name, *texts in self._frame(_html).itertuples():
             rows.append([cell("th", html.escape(name)), *(cell("td", text) for text in texts)])
         caption = f'<caption style="caption-side:bottom">{html.escape(self.title)} {KEY}</caption>'
-        return "\n".join(["<table>", caption, *(f"<tr>{''.join(row)}</tr>" for row in rows), "</table>\n"])
+        return "\n".join([HTML_TABLE, caption, *(f"<tr>{''.join(row)}</tr>" for row in rows), "</table>\n"])
 
     def to_latex(self) -> str:
-        """A float for `\\input`. It needs booktabs and xcolor, and graphicx to shrink to the page."""
-        widths = [0.11, *(0.89 / len(self.columns) for _ in self.columns)]
+        """A float for `\\input`. It needs booktabs, graphicx and xcolor."""
+        # Many columns are set wider than the line and then shrunk, which takes far less height.
+        widths = [0.11, *(max(0.89 / len(self.columns), 0.3) for _ in self.columns)]
         layout = "".join(rf"p{{\dimexpr{width:.3f}\linewidth-2\tabcolsep}}" for width in widths)
         rows = [["", *(rf"\textbf{{{escaping.latex(heading)}}}" for heading in self.columns)]]
         rows += [[escaping.latex(name), *texts] for name, *texts in self._frame(_latex).itertuples()]
@@ -108,7 +109,8 @@ def _phrases(found: pd.DataFrame) -> list[Span]:
 
 
 def _html(span: Span) -> str:
-    looks = {f"color:#{BLUE}": span.blue, "font-weight:bold": span.bold, f"background:#{YELLOW}": span.shaded}
+    shade = f"background:#{YELLOW};color:black"  # black, since a dark theme's text is light
+    looks = {shade: span.shaded, f"color:#{BLUE}": span.blue, "font-weight:bold": span.bold}
     style = ";".join(look for look, wanted in looks.items() if wanted)
     return f'<span style="{style}">{html.escape(span.text)}</span>' if style else html.escape(span.text)
 

@@ -1,6 +1,7 @@
 """Paper A's results as figures one column wide. Every bar is a 95% bootstrap interval over documents."""
 
 from collections.abc import Sequence
+from textwrap import fill
 from typing import Any
 
 import numpy as np
@@ -74,8 +75,7 @@ def gains(differences: pd.DataFrame, against: str) -> Figure:
     rows = list(dict.fromkeys(differences["row"]))
     datasets = differences.groupby("model", sort=False)["dataset"].unique()
     heights = [len(names) * (0.1 + 0.08 * len(rows)) for names in datasets]
-    legend_columns = 2 if max(map(len, rows)) < 20 else 1
-    height = sum(heights) + 0.3 * len(heights) + 0.6 + 0.17 * np.ceil(len(rows) / legend_columns)
+    height = sum(heights) + 0.3 * len(heights) + 0.6 + 0.17 * np.ceil(len(rows) / _legend_columns(rows))
     options = {"height_ratios": heights, "sharex": "col", "sharey": "row"}
     with style.canvas(style.COLUMN, height, len(heights), 2, **options) as (figure, axes):
         for pair, (model, names) in zip(axes, datasets.items(), strict=True):
@@ -93,7 +93,7 @@ def gains(differences: pd.DataFrame, against: str) -> Figure:
             pair[0].annotate(model, (0, 1.0), (0, 3), "axes fraction", "offset points", in_layout=False)
             pair[0].set_title(" ")
         figure.supxlabel(f"Points above {against} (95% intervals)", fontsize=8)
-        _legend(figure, axes[0, 0], columns=legend_columns)
+        _legend(figure, axes[0, 0])
     return figure
 
 
@@ -120,6 +120,11 @@ def _name_rows(ax: Axes, names: Sequence[str]) -> None:
     ax.grid(axis="x")
 
 
-def _legend(figure: Figure, ax: Axes, title: str | None = None, columns: int = 2) -> None:
+def _legend_columns(names: Sequence[str]) -> int:
+    return 2 if sum(sorted(map(len, names))[-2:]) <= 36 else 1
+
+
+def _legend(figure: Figure, ax: Axes, title: str | None = None) -> None:
     handles, names = ax.get_legend_handles_labels()
+    columns, names = _legend_columns(names), [fill(name, 42) for name in names]
     figure.legend(handles, names, loc="outside upper center", ncols=columns, title=title, columnspacing=1)

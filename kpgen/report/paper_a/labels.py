@@ -5,6 +5,7 @@ from pathlib import Path
 from kpgen.selection.aggregation import LABELS
 
 CONVENTION = "mohan2025"
+OURS = "This run"
 KINDS = ("present", "absent")
 F1 = ("present/f1@m", "present/f1@5", "absent/f1@m", "absent/f1@5")
 RECALL = ("absent/r@10", "absent/r@inf")
@@ -34,6 +35,11 @@ def benchmark_of(dataset: str, split: str) -> str:
     """The paper's benchmark that a dataset's split is an edition of, or "" if it is none of them."""
     name = dataset.removesuffix("-tokenized")
     return name if name in BENCHMARKS and split == "test" else ""
+
+
+def with_benchmarks(datasets: dict[str, str]) -> dict[str, str]:
+    """Each dataset's label and benchmark, followed by the paper's benchmarks that are not among them."""
+    return datasets | {label: name for name, label in BENCHMARKS.items() if name not in datasets.values()}
 
 
 def dataset_label(dataset: str, split: str) -> str:

@@ -1,5 +1,6 @@
 """Table 6, and the breakdown into Present, Reordered, Mixed and Unseen."""
 
+from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass
 
@@ -7,7 +8,8 @@ import pandas as pd
 
 from kpgen.evaluation.statistics import PRMU, phrase_statistics, prmu, words_per_document
 from kpgen.report.paper_a import labels
-from kpgen.report.published import PAPER_A, marked, published
+from kpgen.report.paper_a.labels import OURS
+from kpgen.report.published import PAPER_A, published
 from kpgen.report.table import Table
 
 GOLD = "Gold"
@@ -35,30 +37,34 @@ class Collection:
         return [(GOLD, self.docs, None), *((name, covered[name], self.samples[name]) for name in covered)]
 
 
-def statistics_table(collections: Iterable[Collection], convention: str) -> Table:
-    """Table 6: the length and number of gold and generated phrases."""
-    printed = published("paper_a_statistics").fillna({"kind": ""})
-    ours: dict[str, dict[tuple[str, str], float]] = {GOLD: {}}
-    theirs: dict[str, dict[tuple[str, str], float]] = {}
+def statistics_table(
+    collections: Iterable[Collection], convention: str, all_benchmarks: bool = True
+) -> Table:
+    """Table 6: the length and number of phrases. `all_benchmarks` is as in `score_table`."""
+    columns: defaultdict[tuple[str, str], dict[tuple[str, str], float]] = defaultdict(dict)
+    datasets = {}
     for collection in collections:
         label = collection.label
-        ours[GOLD][label, _STATISTICS["words_per_document", ""]] = words_per_document(collection.docs)
+        datasets[label] = collection.benchmark
+        columns[OURS, GOLD][label, _STATISTICS["words_per_document", ""]] = words_per_document(
+            collection.docs
+        )
         for source, docs, samples in collection.sources():
             for key, value in phrase_statistics(docs, samples, convention).unstack().items():
-                ours.setdefault(source, {})[label, _STATISTICS[key]] = value
-        if convention == labels.CONVENTION:
-            for row in printed[printed["dataset"] == collection.benchmark].itertuples():
-                source = marked(GOLD if row.source == "gold" else row.source)
-                theirs.setdefault(source, {})[label, _STATISTICS[row.statistic, row.kind]] = row.value
-    index = pd.MultiIndex.from_tuples(ours[GOLD], names=["dataset", "statistic"])
-    columns = {source: [values.get(key) for key in index] for source, values in (ours | theirs).items()}
+                columns[OURS, source][label, _STATISTICS[key]] = value
     caption = f"Gold phrases and those of a model's mean sample, under the {convention} convention."
-    if theirs:
-        caption += (
-            f" Columns marked (published) are from Table 6 of {PAPER_A}, and ours are counted as there:"
-            " split at commas, with repeats."
-        )
-    return Table(pd.DataFrame(columns, index, dtype=float), caption, digits=2, blocks=1)
+    if convention == labels.CONVENTION:
+        datasets = labels.with_benchmarks(datasets) if all_benchmarks else datasets
+        printed = published("paper_a_statistics").fillna({"kind": ""}).replace({"source": {"gold": GOLD}})
+        for label, benchmark in datasets.items():
+            for row in printed[printed["dataset"] == benchmark].itertuples():
+                columns["Published", row.source][label, _STATISTICS[row.statistic, row.kind]] = row.value
+        caption += f" They are counted as in Table 6 of {PAPER_A}: split at commas, with repeats."
+    index = pd.MultiIndex.from_product([[*datasets], [*_STATISTICS.values()]], names=["dataset", "statistic"])
+    frame = pd.DataFrame(
+        {name: [*map(values.get, index)] for name, values in columns.items()}, index, dtype=float
+    )
+    return Table(frame, caption, digits=2, blocks=1)
 
 
 def prmu_table(collections: Iterable[Collection], convention: str) -> Table:

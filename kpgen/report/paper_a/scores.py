@@ -59,7 +59,7 @@ def score_table(scores: pd.DataFrame, layout: Layout, convention: str, all_bench
     ours = _chosen(scores, layout)
     theirs = _published(layout, ours, all_benchmarks) if convention == labels.CONVENTION else ours[:0]
     if layout.number == 4:
-        ours = ours.assign(row=ours["model"], model="This run")
+        ours = ours.assign(row=ours["model"], model=labels.OURS)
     both = pd.concat([ours, theirs], ignore_index=True)
     both["kind"] = [f"{metric.partition('/')[0].capitalize()} keyphrases" for metric in both["metric"]]
     both["measure"] = both["metric"].map(labels.metric_label)
@@ -104,8 +104,7 @@ def _published(layout: Layout, ours: pd.DataFrame, all_benchmarks: bool) -> pd.D
         printed = printed.assign(row=printed["model"], model=groups)
     printed["model"] = printed["model"].map(marked)
     columns = dict(zip(ours["dataset"], ours["benchmark"], strict=True))
-    if all_benchmarks:
-        columns |= {label: name for name, label in BENCHMARKS.items() if name not in columns.values()}
+    columns = labels.with_benchmarks(columns) if all_benchmarks else columns
     return printed.merge(pd.DataFrame(columns.items(), columns=["dataset", "benchmark"], dtype=str))
 
 

@@ -62,7 +62,7 @@ def findings(results: Results, convention: str) -> dict[str, list[Finding]]:
 
     def compared(row: str, other: str, kind: str | None, expects: Any) -> Finding:
         differences = results.differences({row: other}, _OF_KIND[kind] if kind else F1)
-        return Finding(f"{row} − {other}, {kind or 'all'} F1", expects, differences)
+        return Finding(f"{row} − {other}, {kind or 'present and absent'} F1", expects, differences)
 
     def earlier(benchmark: str, kind: str, expects: Any) -> Finding:
         name = f"{FREQUENCY} − best earlier system, {labels.BENCHMARKS[benchmark]} {kind} F1"

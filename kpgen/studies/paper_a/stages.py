@@ -36,6 +36,8 @@ class Stages:
         self.run, self.cell = run, run.cell
         self.tables, self.figures = run.folder / "tables", run.folder / "figures"
         self.has_greedy = run.greedy and run.temperature > 0 and not run.samples
+        # Where the paper has this dataset, its tables are also made under its convention, beside its numbers.
+        self.is_rescored = bool(self.cell.benchmark) and run.convention != labels.CONVENTION
 
     @cached_property
     def docs(self) -> pd.DataFrame:
@@ -108,10 +110,8 @@ class Stages:
     def scores(self) -> pd.DataFrame:
         return Results.load(left_by("03-metrics.ipynb", self.run.folder / "scores.npz")).with_intervals()
 
-    def beside_the_paper(self) -> Table | None:
-        """Table 3 once more under the paper's convention, if it has numbers for this dataset."""
-        if not self.cell.benchmark or self.run.convention == labels.CONVENTION:
-            return None
+    def beside_the_paper(self) -> Table:
+        """Table 3 once more, under the paper's convention."""
         scores = self._results(self.merged(labels.CONVENTION), labels.CONVENTION).frame
         return score_table(scores, LAYOUTS[3], labels.CONVENTION, all_benchmarks=False)
 
