@@ -32,6 +32,7 @@ class Sample:
     tokens: int | None
     finish: Finish
     shortened: bool = False  # the document was cut to fit the model's context
+    served: str = ""  # a server's own name for the model, and its fingerprint
 
 
 @dataclass(frozen=True)
@@ -50,6 +51,10 @@ class Usage:
     requests: int = 0
     prompt_tokens: int = 0
     completion_tokens: int = 0
+
+
+class FixedTemperature(ValueError):
+    """The model samples only at temperature 1."""
 
 
 class Backend(Protocol):

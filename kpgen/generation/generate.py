@@ -12,7 +12,7 @@ from pydantic import BaseModel, Field, NonNegativeInt, PositiveInt, ValidationEr
 from tqdm import tqdm
 
 from kpgen.corpus.documents import as_documents
-from kpgen.generation.backend import Backend, Decoding, Job, Sample, Usage
+from kpgen.generation.backend import Backend, Decoding, FixedTemperature, Job, Sample, Usage
 from kpgen.generation.examples import worked_examples
 from kpgen.generation.prompts import GENRES, opening
 from kpgen.generation.samples import samples_table
@@ -55,19 +55,15 @@ def generate(
     Temperature 0 is greedy and gives one sample; `search="beam"` gives the `n` beams of that width.
     `attrs["usage"]` says what the call cost. docs/generation.md describes every setting.
     """
-    plan = _plan(_Settings.checked(locals()))
-    usage = Usage()
-    if plan.jobs:
-        missing = sum(len(job.numbers) for job in plan.jobs)
-        with (
-            plan.store.writer() as write,
-            closing(plan.backend.draw(plan.jobs, plan.decoding, usage)) as drawn,
-            tqdm(total=missing, desc="Generating", unit=" samples", smoothing=0, disable=not progress) as bar,
-        ):
-            for job, number, sample in drawn:
-                write(job.key, number, sample)
-                plan.found[job.key, number] = sample
-                bar.update()
+    settings, usage = _Settings.checked(locals()), Usage()
+    plan = _plan(settings)
+    try:
+        _draw(plan, usage, progress)
+    except FixedTemperature:
+        # A new plan, so that the samples are stored under the temperature that they were drawn at.
+        log.warning(f"{model} rejects temperature {temperature}, so its samples are drawn at its own, 1.")
+        plan = _plan(settings.model_copy(update={"temperature": 1.0, "n": plan.n}))
+        _draw(plan, usage, progress)
     samples = samples_table(
         (id_, number, plan.found[prompt_key, number] if prompt_key else EMPTY)
         for id_, prompt_key in plan.keys.items()
@@ -75,7 +71,9 @@ def generate(
     )
     if len(shortened := samples["id"][samples["shortened"]].unique()):
         log.warning(f"Shortened {len(shortened)} document(s) to fit the model: {', '.join(shortened[:10])}.")
-    samples.attrs.update(usage=asdict(usage), model=plan.backend.identity)
+    samples.attrs.update(
+        usage=asdict(usage), model=plan.backend.identity, temperature=plan.decoding.temperature
+    )
     return samples
 
 
@@ -154,6 +152,21 @@ def _plan(s: _Settings) -> _Plan:
     found = store.read(chats)
     jobs = [Job(k, chat, tuple(i for i in range(n) if (k, i) not in found)) for k, chat in chats.items()]
     return _Plan(backend, decoding, n, store, keys, found, [job for job in jobs if job.numbers])
+
+
+def _draw(plan: _Plan, usage: Usage, progress: bool) -> None:
+    if not plan.jobs:
+        return
+    missing = sum(len(job.numbers) for job in plan.jobs)
+    with (
+        plan.store.writer() as write,
+        closing(plan.backend.draw(plan.jobs, plan.decoding, usage)) as drawn,
+        tqdm(total=missing, desc="Generating", unit=" samples", smoothing=0, disable=not progress) as bar,
+    ):
+        for job, number, sample in drawn:
+            write(job.key, number, sample)
+            plan.found[job.key, number] = sample
+            bar.update()
 
 
 def _backend(s: _Settings) -> Backend:

@@ -123,8 +123,6 @@ def die_at_the_third(bar, calls=[]):
     if len(calls) == 3:
         os._exit(9)
 tqdm.tqdm.update = die_at_the_third
-from transformers.utils.logging import disable_progress_bar
-disable_progress_bar()
 kpgen.generate(kpgen.load({json.dumps(str(tmp_path / "docs.jsonl"))}), {json.dumps(str(llama))}, **{QUICK})
 """
     assert subprocess.run([sys.executable, "-c", script], env=os.environ).returncode == 9

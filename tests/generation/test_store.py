@@ -14,7 +14,7 @@ def test_version_1_opens_as_it_was_written(tmp_path):
     (folder / "1-a.jsonl").write_text(
         '{"settings": {"model": "m"}, "version": 1}\n'
         '{"prompt": "a98310efb4de5c1d7b7ebf56eab0db88", "sample": 3, "text": "[\\"bees\\"]", '
-        '"logprob": -2.5, "tokens": 4, "finish": "stop", "shortened": false}\n'
+        '"logprob": -2.5, "tokens": 4, "finish": "stop", "shortened": false, "served": ""}\n'
     )
     assert Store({"model": "m"}).read({PROMPT}) == {(PROMPT, 3): Sample('["bees"]', -2.5, 4, "stop")}
 
@@ -30,7 +30,7 @@ def test_a_file_cut_anywhere_keeps_its_whole_lines_and_takes_more():
         file.write_bytes(whole[:size])
         with store.writer() as write:
             write(PROMPT, 2, SAMPLE)
-        complete = [*range(whole[:size].count(b"false}")), 2]
+        complete = [*range(whole[:size].count(b'""}')), 2]
         assert store.read({PROMPT}) == {(PROMPT, number): SAMPLE for number in complete}
 
 

@@ -1,5 +1,9 @@
 """Attention over one key/value buffer per document, plugged into transformers' own model classes."""
 
+import math
+import mmap
+import sys
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
@@ -93,10 +97,13 @@ class Buffer:
 
 
 def _empty(shape: list[int], like: Tensor) -> Tensor:
-    if like.device.type != "cpu":
+    """On Linux, memory straight from the system: buffers of ever new sizes fragment the C library's heap."""
+    if like.device.type != "cpu" or sys.platform != "linux" or not all(shape):
         return like.new_empty(shape)
-    # numpy asks the system for huge pages, which torch does not, and so saves most of the page faults.
-    return torch.from_numpy(np.empty(shape, f"int{8 * like.itemsize}")).view(like.dtype)
+    memory = mmap.mmap(-1, math.prod(shape) * like.itemsize, mmap.MAP_PRIVATE)
+    with suppress(OSError):  # huge pages save most page faults, where the kernel has them
+        memory.madvise(mmap.MADV_HUGEPAGE)
+    return torch.frombuffer(memory, dtype=like.dtype).view(shape)
 
 
 def attend(

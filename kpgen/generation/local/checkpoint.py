@@ -10,6 +10,7 @@ from typing import Any
 import torch
 from transformers import AutoConfig, AutoModelForCausalLM, AutoTokenizer, GenerationConfig
 from transformers.utils import cached_file
+from transformers.utils.logging import set_tqdm_hook
 
 from kpgen.generation.local.attention import IMPLEMENTATION
 from kpgen.generation.local.packing import can_pack, pack
@@ -112,20 +113,27 @@ def load(checkpoint: Checkpoint, device: torch.device, dtype: torch.dtype) -> tu
     if (checkpoint, device, dtype) not in _loaded:
         _loaded.clear()
         gc.collect()
-        model: Any = AutoModelForCausalLM.from_pretrained(
+        model = _read_weights(checkpoint, dtype).requires_grad_(False).to(device)
+        if checkpoint.served_length and device.type == "cpu" and can_pack(dtype):
+            pack(model)
+        listed = model.generation_config.eos_token_id
+        ends = checkpoint.template.end_tokens() | set([listed] if isinstance(listed, int) else listed or [])
+        # No top-k, top-p or penalty that the user did not ask for.
+        model.generation_config = GenerationConfig()
+        _loaded[checkpoint, device, dtype] = model, frozenset(ends)
+    return _loaded[checkpoint, device, dtype]
+
+
+def _read_weights(checkpoint: Checkpoint, dtype: torch.dtype) -> Any:
+    # Transformers' bar for this would break into the one for the samples. Downloads keep theirs.
+    hook = set_tqdm_hook(lambda bar, args, kwargs: bar(*args, **{**kwargs, "disable": True}))
+    try:
+        return AutoModelForCausalLM.from_pretrained(
             checkpoint.name,
             revision=checkpoint.revision,
             trust_remote_code=False,
             dtype=dtype,
             attn_implementation=IMPLEMENTATION if checkpoint.served_length else None,
         )
-        model.requires_grad_(False).to(device)
-        if checkpoint.served_length and device.type == "cpu" and can_pack(dtype):
-            pack(model)
-        listed = model.generation_config.eos_token_id
-        ends = checkpoint.template.end_tokens() | set([listed] if isinstance(listed, int) else listed or [])
-        model.generation_config = (
-            GenerationConfig()
-        )  # no top-k, top-p or penalty that the user did not ask for
-        _loaded[checkpoint, device, dtype] = model, frozenset(ends)
-    return _loaded[checkpoint, device, dtype]
+    finally:
+        set_tqdm_hook(hook)
