@@ -1,8 +1,10 @@
 """Match predictions with the gold once, and keep the counts from which every score follows."""
 
+from array import array
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from itertools import chain, filterfalse
+from functools import lru_cache
+from itertools import filterfalse
 from typing import TypeVar
 
 import numpy as np
@@ -32,19 +34,29 @@ class Counts:
         return np.bincount(self.hit_rows[self.hit_places < k], minlength=len(self.lengths))
 
 
+@lru_cache(maxsize=1)  # the arguments are all that a code depends on, so later calls may share the memos
+def _memos(
+    convention: Convention, texts: tuple[str, ...], gold: tuple[tuple[str, ...], ...]
+) -> tuple[list[dict[str, int]], list[dict[str, int]]]:
+    """For each document, the number of each key met so far and the code of each wording.
+
+    Keys are numbered from 1, gold first. A code is twice the number, plus 1 if the phrase is present.
+    """
+    numbers = [{key: number for number, key in enumerate(dict.fromkeys(["", *keys]))} for keys in gold]
+    return numbers, [{} for _ in gold]
+
+
 class Gold:
     """The documents' gold under one convention, prepared once for any number of systems."""
 
     def __init__(self, docs: pd.DataFrame, convention: Convention) -> None:
         self.matcher = Matcher(convention)
-        self._texts = list(self.matcher.texts(docs))
+        self._texts = tuple(self.matcher.texts(docs))
         keys = [self._scored(listed) for listed in self.matcher.gold_keys(docs)]
         if not any(keys):
             raise ValueError(NO_GOLD)
-        # A document numbers its keys from 1, gold first. A phrase's code is twice that, plus 1 if present.
-        self._numbers = [{key: n for n, key in enumerate(dict.fromkeys(["", *listed]))} for listed in keys]
-        self._distinct = np.array(list(map(len, self._numbers))) - 1
-        self._wordings: list[dict[str, int]] = [{} for _ in keys]
+        self._numbers, self._wordings = _memos(convention, self._texts, tuple(map(tuple, keys)))
+        self._distinct = np.array([len(set(listed)) for listed in keys])
         total = np.array([len(listed) for listed in keys])
         present = np.array([sum(flags) for flags in map(self.matcher.present, keys, self._texts)])
         self.sizes = {"present": present, "absent": total - present, "all": total}
@@ -72,10 +84,12 @@ class Gold:
         )
 
     def _count(self, lists: list[list[str]]) -> dict[str, Counts]:
-        coded = list(map(self._codes, range(len(lists)), lists))
-        rows = np.repeat(np.arange(len(lists)), list(map(len, coded)))
-        numbers, parity = np.divmod(np.fromiter(chain.from_iterable(coded), int), 2)
-        present = parity == 1
+        codes, sizes = array("q"), []
+        for listed in map(self._codes, range(len(lists)), lists):
+            codes.fromlist(listed)
+            sizes.append(len(listed))
+        rows = np.repeat(np.arange(len(lists)), sizes)
+        numbers, present = np.asarray(codes) >> 1, (np.asarray(codes) & 1).astype(bool)
         # A gold phrase is hit once, however often a convention that keeps repeats lists it.
         golden = np.flatnonzero(numbers <= self._distinct[rows])
         _, first = np.unique(numbers[golden] * len(lists) + rows[golden], return_index=True)

@@ -47,6 +47,14 @@ def test_an_unknown_score_is_named(docs, predicted, key):
         evaluate(predicted, docs)[key]
 
 
+def test_changed_documents_are_matched_afresh(docs, predicted):
+    assert evaluate(predicted, docs)["present/r@m"] == 75
+    docs.at[0, "keyphrases"] = ["deserts"]
+    assert evaluate(predicted, docs)["present/r@m"] == 100
+    docs.at[0, "abstract"] = ""
+    assert evaluate(predicted, docs)["present/r@m"] == 50
+
+
 def test_documents_without_any_gold_are_refused(docs, predicted):
     with pytest.raises(ValueError, match="no gold keyphrases"):
         evaluate(predicted, docs.drop(columns="keyphrases"))
