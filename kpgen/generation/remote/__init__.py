@@ -1,0 +1,1 @@
+"""What the openai back end needs to know about servers: how to reach, ask and read them."""
