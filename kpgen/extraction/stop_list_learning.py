@@ -38,7 +38,7 @@ def derive_stop_words(
 
     def f1(tokens: Tokens, gold: list[str], stop_words: frozenset[str]) -> float:
         candidates = find_candidates(tokens, rules._replace(stop_words=stop_words))
-        keys = matcher.keys(candidate.phrase for candidate in candidates)
+        keys = matcher.keys([candidate.phrase for candidate in candidates])
         return 2 * len(set(keys).intersection(gold)) / (len(keys) + len(gold))
 
     gains: dict[str, float] = defaultdict(float)

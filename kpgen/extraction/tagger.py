@@ -38,6 +38,12 @@ def load_pipeline(name: str) -> Any:
         # "non-linear" is one word in paper B. Dashes still part words.
         pattern = infixes.__self__.pattern.replace(f"(?:{HYPHENS})", "(?:-{2,3}|—+)")
         nlp.tokenizer.infix_finditer = re.compile(pattern).finditer
+    if "attribute_ruler" in nlp.pipe_names:
+        # Every rule is tried on every token, and over a quarter of them set only lemmas and morphology.
+        ruler = nlp.get_pipe("attribute_ruler")
+        rules = [rule for rule in ruler.patterns if not set(rule["attrs"]) <= {"LEMMA", "MORPH"}]
+        ruler.clear()
+        ruler.add_patterns(rules)
     if "sentencizer" not in nlp.pipe_names:
         nlp.add_pipe("sentencizer")
     return nlp

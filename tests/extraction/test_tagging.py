@@ -1,0 +1,109 @@
+import subprocess
+import sys
+from dataclasses import astuple
+
+import pandas as pd
+import pytest
+import spacy
+
+import kpgen
+from kpgen.extraction import tagger, tagging
+from kpgen.extraction.tagger import DEFAULT_PIPELINE, tag_batch
+
+
+def tokens(abstract, title=""):
+    return tag_batch([(title, abstract)], DEFAULT_PIPELINE)[0]
+
+
+def test_hyphens_join_but_ranges_slashes_and_dashes_part():
+    words = tokens("non-linear 3-D 10-20 input/output nets—trees").words
+    assert " ".join(words) == "non-linear 3-D 10 - 20 input / output nets — trees"
+
+
+def test_the_title_is_a_sentence_even_if_it_ends_like_an_abbreviation():
+    found = tokens("Blood pressure falls.", title="Effects of vitamin C")
+    assert [found.spelling(*span) for span in found.sentences()] == [
+        "Effects of vitamin C",
+        "Blood pressure falls.",
+    ]
+
+
+def test_a_wrapped_line_is_a_space_but_a_blank_line_is_a_token():
+    assert tokens(" neural\r\nnets\t\u00a0win\r\n\r\nResults").words == (
+        "neural",
+        "nets",
+        "win",
+        "\n",
+        "Results",
+    )
+
+
+def test_capitals_are_tagged_like_lower_case_and_keep_their_spelling():
+    text = "cathodic protection slows the corrosion in İzmir."
+    loud = tokens(text.upper())
+    assert loud.tags[:5] == tokens(text).tags[:5] == "ANVFN"
+    assert loud.spelling(0, len(loud)) == text.upper()
+
+
+def test_a_long_text_is_tagged_in_pieces_that_lose_nothing():
+    sentence = "Deep roots improve drought tolerance in barley. "
+    one, many = tokens(sentence), tokens(sentence * 450)
+    assert len(sentence) * 450 > tagger.BATCH_CHARACTERS
+    assert (many.words, many.tags) == (one.words * 450, one.tags * 450)
+    assert many.sentence_starts == tuple(range(0, 450 * len(one), len(one)))
+
+
+def test_what_spacy_cannot_read_is_left_out():
+    assert tokens(f"ships {'!' * 50_000} sail \ud800").words == ("ships", "…", "sail", "…")
+
+
+def test_a_loop_over_rankers_modes_and_stop_lists_tags_once(monkeypatch):
+    tagged = []
+
+    def counting(texts, pipeline):
+        tagged.extend(texts)
+        return tag_batch(texts, pipeline)
+
+    monkeypatch.setattr(tagging, "tag_batch", counting)
+    texts = ["Only this test mentions purple ships.", "Only this test mentions purple seas."]
+    kpgen.extract(texts, "yake")
+    kpgen.extract(texts[::-1], "tfidf", min_words=2, stop_words="extended")
+    assert tagged == [("", text) for text in texts]
+
+
+def test_a_script_without_a_main_guard_gets_the_same_tags_from_two_processes(tmp_path):
+    script = tmp_path / "script.py"
+    script.write_text(
+        "import dataclasses, kpgen\n"
+        "from kpgen.extraction.tagging import tag\n"
+        "print(ascii([dataclasses.astuple(t) for t in tag(kpgen.load('sample'), 'en_core_web_sm', 2)]))\n"
+    )
+    printed = subprocess.run([sys.executable, script], capture_output=True, text=True, check=True).stdout
+    here = tagging.tag(kpgen.load("sample"), DEFAULT_PIPELINE, 1)
+    assert printed.strip() == ascii([astuple(one) for one in here])
+
+
+def test_a_book_is_refused_by_its_id():
+    with pytest.raises(ValueError, match="'book' is longer than 1,000,000 characters"):
+        kpgen.extract(pd.DataFrame({"id": ["book"], "abstract": ["word " * 200_001]}))
+
+
+def test_a_missing_pipeline_comes_with_its_command():
+    with pytest.raises(OSError, match="python -m spacy download xx_missing_sm"):
+        kpgen.extract("A ship.", pipeline="xx_missing_sm")
+
+
+def test_another_language_brings_its_own_tags_and_stop_words(tmp_path):
+    french = spacy.blank("fr")
+    french.to_disk(tmp_path / "blank")
+    with pytest.raises(ValueError, match="no parts of speech"):
+        kpgen.extract("Un réseau.", pipeline=str(tmp_path / "blank"))
+
+    ruler = french.add_pipe("attribute_ruler")
+    for word, tag in {"réseau": "NOUN", "neuronal": "ADJ", "quelconque": "ADJ"}.items():
+        ruler.add([[{"LOWER": word}]], {"POS": tag})
+    french.to_disk(tmp_path / "french")
+    found = kpgen.extract(
+        "Un réseau neuronal quelconque.", grammar="NOUN ADJ*", pipeline=str(tmp_path / "french")
+    )
+    assert found["phrase"].tolist() == ["réseau neuronal"]
