@@ -1,0 +1,61 @@
+"""The parameters of `kpgen run extraction`."""
+
+from pathlib import Path
+from typing import Annotated, Literal, Self
+
+from pydantic import Field, NonNegativeInt, PositiveInt, field_validator, model_validator
+
+from kpgen.corpus.loading import check_source
+from kpgen.evaluation.conventions import CONVENTIONS
+from kpgen.extraction.stop_words import added_words
+from kpgen.extraction.tagger import DEFAULT_PIPELINE
+from kpgen.generation.generate import DEFAULT_MODEL, MAX_SAMPLES
+from kpgen.studies.paper_b.datasets import ALL
+from kpgen.studies.parameters import StudyParameters, one_of
+
+
+class Parameters(StudyParameters):
+    study = "extraction"
+
+    dataset: str = "sample"
+    split: str = "test"
+    limit: PositiveInt | None = None
+    seed: NonNegativeInt = 0
+    stop_words: str = "extended"
+    pipeline: str = DEFAULT_PIPELINE
+    # The rest concerns only the comparison with a language model.
+    model: str | None = DEFAULT_MODEL
+    backend: Literal["local", "openai"] = "local"
+    n: PositiveInt = Field(10, le=MAX_SAMPLES)
+    model_limit: PositiveInt | None = 100
+    samples: str | None = None
+    convention: Annotated[str, one_of("convention", CONVENTIONS)] = "standard"
+
+    @field_validator("stop_words")
+    @classmethod
+    def _readable(cls, stop_words: str) -> str:
+        added_words(stop_words)
+        return stop_words
+
+    @field_validator("samples")
+    @classmethod
+    def _exists(cls, samples: str | None) -> str | None:
+        if samples is not None and not Path(samples).expanduser().is_file():
+            raise ValueError(f"there is no file {Path(samples).absolute()}.")
+        return samples
+
+    @model_validator(mode="after")
+    def _fit_together(self) -> Self:
+        if self.dataset != ALL:
+            check_source(self.dataset, self.split)
+        elif self.split != "test":
+            raise ValueError(
+                f"paper B's six sets are test splits. Name one dataset for split {self.split!r}."
+            )
+        elif self.samples:
+            raise ValueError("a file of samples belongs to one dataset. Name it instead of 'all'.")
+        return self
+
+    def steps(self, notebooks: list[Path]) -> list[Path]:
+        """The last notebook is the comparison with a language model."""
+        return notebooks if self.model or self.samples else notebooks[:-1]

@@ -1,0 +1,95 @@
+"""The single-word problem at a glance: single words returned against the gain from banning them."""
+
+from collections.abc import Mapping, Sequence
+from textwrap import fill
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+from kpgen.report import style
+from kpgen.report.published import marked
+from kpgen.report.table import Table
+from kpgen.studies.paper_b.datasets import PAPER_SETS
+from kpgen.studies.paper_b.measures import COMMON_CUTOFF, LABELS, Measures, published_measures, with_interval
+from kpgen.studies.paper_b.tables import frame_of
+
+K = COMMON_CUTOFF
+_X, _Y = f"Single words among the first {K} phrases", f"Gain in F1@{K} from the ban (points)"
+# Cool colours and filled markers for reader sets; warm and hollow for author sets.
+_LOOKS: dict[str | None, dict[str, Any]] = {
+    name: {
+        "color": style.COLOURS[colour],
+        "marker": marker,
+        "fillstyle": "full" if paper.annotators == "reader" else "none",
+    }
+    for (name, paper), colour, marker in zip(PAPER_SETS.items(), (5, 3, 4, 6, 2, 7), "os^os^", strict=True)
+}
+_LOOKS[None] = {"color": style.COLOURS[0], "marker": "D"}
+
+
+def gains_table(results: Sequence[Measures]) -> Table:
+    """The numbers that `problem_figure` plots."""
+    rows = {
+        label: {
+            (measures.label, heading): cell
+            for measures in results
+            for heading, cell in (
+                ("Single", measures["single_word_phrases", ranker, K][0]),
+                ("Gain", with_interval(measures.gain([ranker], K))),
+            )
+        }
+        for ranker, label in LABELS.items()
+    }
+    caption = (
+        f"One-word phrases among the first {K}, and the gain in F1@{K} from banning them, with a paired 95% "
+        "bootstrap interval over documents. Convention: popova2024."
+    )
+    return Table(frame_of(rows, ["Ranker"]), caption, digits=2)
+
+
+def problem_figure(results: Sequence[Measures]) -> Figure:
+    """A point for each ranker on each collection, beside the same picture of the paper's numbers."""
+    panels = {"kpgen (bars: 95% intervals)": results, marked("Paper B"): list(published_measures().values())}
+    with style.canvas(style.PAGE, 3.2, 1, 2, sharex=True, sharey=True) as (figure, axes):
+        legend: dict[str | None, tuple[Any, str]] = {}
+        for ax, (title, collections) in zip(axes[0], panels.items(), strict=True):
+            for measures in collections:
+                singles = np.array([measures["single_word_phrases", ranker, K][0] for ranker in LABELS])
+                cells = [with_interval(measures.gain([ranker], K)) for ranker in LABELS]
+                gains = np.array([cell.value for cell in cells])
+                look = _LOOKS[measures.paper_set]
+                bars = [cell.interval for cell in cells if cell.interval]
+                points = _draw(ax, singles, gains, bars, look)
+                kind = f"{measures.annotators.capitalize()}s: " if measures.annotators else ""
+                legend.setdefault(measures.paper_set, (points, kind + fill(measures.label, 30)))
+            ax.set(title=title, xlabel=_X)
+        axes[0, 0].set_ylabel(_Y)
+        entries = [legend[name] for name in _LOOKS if name in legend]
+        figure.legend(*zip(*entries, strict=True), loc="outside lower center", ncols=2 + (None in legend))
+    return figure
+
+
+def language_model_figure(effects: Mapping[str, pd.DataFrame]) -> Figure:
+    """The same axes, with rankers and aggregated samples on the same documents."""
+    width = style.COLUMN if len(effects) == 1 else style.PAGE
+    with style.canvas(width, 2.7, 1, len(effects), sharex=True, sharey=True) as (figure, axes):
+        for ax, (label, frame) in zip(axes[0], effects.items(), strict=True):
+            legend = {}
+            for (kind, rows), look in zip(frame.groupby(level=0, sort=False), (0, 6), strict=True):
+                bars = list(zip(rows["low"], rows["high"], strict=True))
+                legend[kind] = _draw(ax, rows["single"], rows["gain"], bars, style.look(look))
+            ax.set_title("\n(".join(fill(part, 36) for part in label.rsplit(" (", 1)))
+        axes[0, 0].set_ylabel(_Y)
+        axes[0, len(effects) // 2].set_xlabel(_X)
+        figure.legend(legend.values(), legend.keys(), loc="outside lower center", ncols=2)
+    return figure
+
+
+def _draw(ax: Axes, singles: Any, gains: Any, bars: list[tuple[float, float]], look: dict[str, Any]) -> Any:
+    ax.axhline(0, color=style.COLOURS[1], linewidth=0.6, zorder=0)
+    if bars:
+        ax.vlines(singles, *zip(*bars, strict=True), color=look["color"], linewidth=0.6, alpha=0.5)
+    return ax.plot(singles, gains, linestyle="none", markersize=4, **look)[0]
