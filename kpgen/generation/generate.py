@@ -78,7 +78,7 @@ def generate(
 
 
 def estimate(*args: Any, **kwargs: Any) -> Usage:
-    """What `generate` would cost at most with the same arguments. Nothing is spent."""
+    """What `generate` would cost on the same arguments, with every sample at the limit. Spends nothing."""
     call = signature(generate).bind(*args, **kwargs)
     call.apply_defaults()
     plan = _plan(_Settings.checked(call.arguments))

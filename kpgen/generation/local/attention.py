@@ -84,7 +84,7 @@ class Buffer:
 
     def _move(self, tokens: int) -> None:
         """Move to fresh memory with room for `tokens` more, leaving behind what only ended samples saw."""
-        seen = self.visible.any(0)
+        seen = np.asarray(self.visible.any(0))
         kept = np.flatnonzero(seen)
         shape = list(self.states.shape)
         shape[4] = len(kept) + tokens + self.spare
@@ -121,16 +121,19 @@ def attend(
     layer, scale = module.layer_idx, kwargs["scaling"]
     _, heads, tokens, width = key.shape
     group = query.shape[1] // heads
-    fresh = torch.stack([key, value]).split([segment.size for segment in segments], 3)
+    sizes = [segment.size for segment in segments]
+    sizes.append(tokens - sum(sizes))  # padding, which attends to nothing
+    *fresh, _ = torch.stack([key, value]).split(sizes, 3)
     torch._foreach_copy_([segment.slots[layer] for segment in segments], fresh)
     # Query heads that share a key head become extra rows, so that its keys are read once.
     rows = query.unflatten(1, (heads, group)).transpose(2, 3).reshape(1, heads, -1, width)
+    *parts, padding = rows.split([size * group for size in sizes], 2)
     # Two plain products are a little faster on a CPU, but would round the scores to bfloat16.
     outputs = [
         scaled_dot_product_attention(part, s.keys[layer], s.values[layer], s.mask, scale=scale)
-        for s, part in zip(segments, rows.split([s.size * group for s in segments], 2), strict=True)
+        for s, part in zip(segments, parts, strict=True)
     ]
-    output = torch.cat(outputs, 2).view(1, heads, tokens, group, width)
+    output = torch.cat([*outputs, padding], 2).view(1, heads, tokens, group, width)
     return output.transpose(1, 2).reshape(1, tokens, -1, width), None
 
 

@@ -14,6 +14,7 @@ from kpgen.generation.local.search import Search
 
 ROWS = {"cpu": 128, "cuda": 512}  # tokens a step that keep the matrix units busy
 CHUNK = 96  # prompt tokens a step; masked attention skips nothing, so a smaller chunk wastes less
+GRAIN = 8  # steps are padded to a multiple of this, since oneDNN compiles and keeps 2 MB for each size
 
 
 class Document:
@@ -95,7 +96,8 @@ def _step(model: PreTrainedModel, active: list[Document]) -> Iterator[tuple[Job,
 def _forward(
     model: PreTrainedModel, tokens: list[int], positions: list[int], segments: list[Segment]
 ) -> Tensor:
-    ids = torch.tensor([tokens, positions], device=model.device)
+    padding = [0] * (-len(tokens) % GRAIN if len(tokens) > GRAIN else 0)
+    ids = torch.tensor([tokens + padding, positions + padding], device=model.device)
     # A four-dimensional mask stops transformers from building its own; the segments carry the real ones.
     no_mask = ids.new_empty((1, 1, 0, 0), dtype=torch.bool)
     output = model.model(ids[:1], no_mask, position_ids=ids[1:], use_cache=False, segments=segments)
