@@ -7,4 +7,4 @@ prompts: [baseline]
 n: 10
 also:
   - {prompts: [present, absent, order, length, combined], n: 1}
-  - {search: beam}
+  - {search: beam, max_tokens: 64}  # a small model's beams tend to run on to the limit

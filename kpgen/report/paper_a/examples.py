@@ -13,12 +13,12 @@ from kpgen.evaluation.predictions import Predictions
 from kpgen.evaluation.statistics import describe
 from kpgen.report import escaping
 from kpgen.report.paper_a.phrases import GOLD
-from kpgen.report.table import HTML_TABLE, Table, latex_float, write
+from kpgen.report.table import GAP, HTML_TABLE, Table, latex_float, write
 from kpgen.text.presence import occurrences
 
 BLUE, YELLOW = "0072B2", "F9F3A8"
 # What a cell shows at most, so that a news article or a looping sample leaves the page readable.
-MAX_CHARACTERS, MAX_PHRASES = 1200, 30
+MAX_TEXT, MAX_PHRASE, MAX_PHRASES = 1200, 80, 30
 KEY = (
     "Present phrases are blue and absent ones black; a generated phrase in bold matches the gold. "
     "In the text, gold phrases are blue and generated phrases are shaded."
@@ -87,15 +87,14 @@ class Examples:
             heading: {name: "".join(map(render, spans)) for name, spans in column.items()}
             for heading, column in self.columns.items()
         }
-        return pd.DataFrame(cells).fillna("").rename_axis("row")
+        return pd.DataFrame(cells).fillna(GAP).rename_axis("row")
 
 
 def _text(text: str, gold: list[str], generated: list[str]) -> list[Span]:
     def covered(phrases: list[str]) -> set[int]:
         return {i for phrase in set(phrases) for span in occurrences(phrase, text) for i in range(*span)}
 
-    if len(text) > MAX_CHARACTERS:
-        text = text[:MAX_CHARACTERS].rsplit(" ", 1)[0] + " …"
+    text = _shortened(text, MAX_TEXT)
     blue, shaded = covered(gold), covered(generated)
     runs = groupby(range(len(text)), lambda i: (i in blue, i in shaded))
     return [Span("".join(text[i] for i in run), blue=look[0], shaded=look[1]) for look, run in runs]
@@ -104,8 +103,12 @@ def _text(text: str, gold: list[str], generated: list[str]) -> list[Span]:
 def _phrases(found: pd.DataFrame) -> list[Span]:
     spans = []
     for phrase, present, match in found[["phrase", "present", "match"]].head(MAX_PHRASES).to_numpy():
-        spans += [Span(phrase, blue=present, bold=match), Span("; ")]
-    return [*spans, Span("…")] if len(found) > MAX_PHRASES else spans[:-1]
+        spans += [Span(_shortened(phrase, MAX_PHRASE), blue=present, bold=match), Span("; ")]
+    return [*spans, Span("…")] if len(found) > MAX_PHRASES else spans[:-1] or [Span(GAP)]
+
+
+def _shortened(text: str, characters: int) -> str:
+    return text if len(text) <= characters else text[:characters].rsplit(" ", 1)[0] + " …"
 
 
 def _html(span: Span) -> str:
@@ -121,4 +124,5 @@ def _latex(span: Span) -> str:
         box = rf"\colorbox[HTML]{{{YELLOW}}}{{\vphantom{{Ag}}"
         text = " ".join(word and f"{box}{word}}}" for word in map(escaping.latex, span.text.split(" ")))
     text = rf"\textbf{{{text}}}" if span.bold else text
-    return rf"\textcolor[HTML]{{{BLUE}}}{{{text}}}" if span.blue else text
+    # The empty group keeps a leading space, which the change of colour would swallow.
+    return rf"\textcolor[HTML]{{{BLUE}}}{{{{}}{text}}}" if span.blue else text

@@ -52,7 +52,7 @@ def phrase_profile(profile: pd.DataFrame) -> Figure:
     """For each `source`, the share of phrases of each length and the number of each kind, as bars."""
     sources = list(dict.fromkeys(profile["source"]))
     panels = {"length": ("Words in the phrase", "Phrases (%)"), "count": ("", "Phrases per document")}
-    with style.canvas(style.COLUMN, 2.0, columns=2, width_ratios=[3, 2]) as (figure, axes):
+    with style.canvas(style.COLUMN, 2.2, columns=2, width_ratios=[3, 2]) as (figure, axes):
         for ax, (panel, (xlabel, ylabel)) in zip(axes[0], panels.items(), strict=True):
             for source, shift, colour in zip(sources, _dodged(2, 0.8), style.COLOURS[1::4], strict=True):
                 bars = profile[(profile["panel"] == panel) & (profile["source"] == source)]
@@ -108,6 +108,8 @@ def _points(ax: Axes, places: Any, points: pd.DataFrame, sideways: bool, **look:
     bars(places, points["low"], points["high"], color=look["color"], linewidth=0.7)
     x, y = (points["value"], places) if sideways else (places, points["value"])
     ax.plot(x, y, **{"ls": "", **look})
+    if not points["high"].any():  # scores that are all zero would get an axis in hundredths
+        ax.update_datalim([(1, 1)], updatex=sideways, updatey=not sideways)
 
 
 def _dodged(series: int, width: float) -> np.ndarray:

@@ -74,7 +74,7 @@ def score_table(scores: pd.DataFrame, layout: Layout, convention: str, all_bench
     orders = {
         "kind": [f"{kind.capitalize()} keyphrases" for kind in labels.KINDS],
         "row": layout.rows,
-        "dataset": BENCHMARKS.values(),
+        "dataset": [*ours["dataset"][ours["benchmark"] == ""], *BENCHMARKS.values()],
         "measure": map(labels.metric_label, layout.metrics),
     }
     for level in _LEVELS:

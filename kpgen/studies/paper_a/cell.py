@@ -1,6 +1,7 @@
 """One cell of a study: a model prompted in one way on one dataset."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
@@ -95,6 +96,14 @@ class Cell:
     def row(self, method: str) -> str:
         return labels.row_label(method, self.prompt, self.search, self.shots)
 
+    def drawn_at(self, temperature: float) -> "Cell":
+        """The cell as it was really run. A reasoning model may refuse every temperature but its own."""
+        if self.search == "beam" or temperature == self.temperature:
+            return self
+        return replace(
+            self, temperature=temperature, model_label=f"{self.model_label} (at T={temperature:g})"
+        )
+
     def check(self) -> None:
         """Refuse whatever can be refused without downloading or loading anything."""
         check_source(self.dataset, self.split)
@@ -150,6 +159,6 @@ def account(samples: pd.DataFrame) -> dict[str, int]:
     }
 
 
-def summary(counts: pd.Series) -> str:
+def summary(counts: Mapping[str, int]) -> str:
     """The counts of `account` in a line, less those that are zero."""
     return "; ".join(f"{name} {count:,}" for name, count in counts.items() if count) + "."

@@ -5,8 +5,8 @@ import re
 import sys
 from collections.abc import Collection, Iterator
 from dataclasses import asdict, replace
-from functools import cached_property
 from pathlib import Path
+from typing import Any
 
 import pandas as pd
 
@@ -69,18 +69,20 @@ class Experiment:
         """Leave each cell's samples, and the cause of each failure. The store supplies what it holds."""
         if self.run.dry_run:
             raise ValueError("this is a dry run, which ends with 00-overview.ipynb. Set dry_run to false.")
-        accounts, failures = {}, {}
+        accounts, outcomes = {}, {}
         for number, cell in enumerate(self.grid.cells, 1):
             _say(f"Cell {number} of {len(self.grid.cells)}: {cell.title}")
             try:
                 samples = generate(**cell.arguments(self.docs(cell), self.convention))
             except Exception as error:  # a gated model, a spent quota, a full GPU: none may lose other cells
-                failures[cell.title] = _cause(error)
-                _say(f"FAILED. {failures[cell.title]}")
+                outcomes[cell.title] = {"failure": _cause(error)}
+                _say(f"FAILED. {_cause(error)}")
                 continue
-            save_samples(samples, fresh(self._samples(cell)))
-            accounts[cell] = account(samples)
-        (self.run.folder / "failures.json").write_text(json.dumps(failures, indent=2), encoding="utf-8")
+            file = f"samples/{number:03}-{re.sub(r'[^A-Za-z0-9.]+', '-', cell.title)[:100]}.jsonl"
+            save_samples(samples, fresh(self.run.folder / file))
+            outcomes[cell.title] = {"samples": file, "temperature": samples.attrs["temperature"]}
+            accounts[cell.drawn_at(samples.attrs["temperature"])] = account(samples)
+        (self.run.folder / "cells.json").write_text(json.dumps(outcomes, indent=2), encoding="utf-8")
         if not accounts:
             self.raise_failures()
         frame = pd.DataFrame(list(accounts.values()), _index(list(accounts)))
@@ -89,14 +91,14 @@ class Experiment:
             frame, "Each cell's documents, samples and tokens. Only what is new was paid for.", blocks=1
         )
 
-    @cached_property
+    @property
     def failures(self) -> dict[str, str]:
-        return json.loads(left_by(RUNS_THE_GRID, self.run.folder / "failures.json").read_bytes())
+        return {title: found["failure"] for title, found in self._outcomes().items() if "failure" in found}
 
     @property
     def cells(self) -> list[Cell]:
         """The cells that have samples."""
-        return [cell for cell in self.grid.cells if cell.title not in self.failures]
+        return list(self._files())
 
     def raise_failures(self) -> None:
         if self.failures:
@@ -113,7 +115,7 @@ class Experiment:
         return self._docs[source]
 
     def samples(self, cell: Cell) -> pd.DataFrame:
-        return load_samples(left_by(RUNS_THE_GRID, self._samples(cell)))
+        return load_samples(left_by(RUNS_THE_GRID, self._files()[cell]))
 
     def merged(self, cell: Cell, docs: pd.DataFrame, rows: Collection[str] = ()) -> dict[str, pd.DataFrame]:
         """The predictions for `docs` of each row that the cell gives, or of those among `rows`."""
@@ -130,19 +132,8 @@ class Experiment:
         """Leave the scores of every cell under every aggregation, and return them with their intervals."""
         results = Results.joined(part for cell in self.cells for part in self._scored(cell))
         results.save(self.run.folder / "scores.npz")
-        index = [
-            "model",
-            "dataset",
-            "subset",
-            "row",
-            "prompt",
-            "search",
-            "temperature",
-            "examples",
-            "seed",
-            "metric",
-        ]
-        frame = results.with_intervals().set_index(index)
+        settings = ["prompt", "search", "temperature", "examples", "seed"]
+        frame = results.with_intervals().set_index(["model", "dataset", "subset", "row", *settings, "metric"])
         return Table(frame[["value", "low", "high", "documents", "signature"]])
 
     def results(self, subsets: bool = False) -> Results:
@@ -171,9 +162,15 @@ class Experiment:
             reports = evaluate_each(self.merged(cell, part), part, self.convention)
             yield Results.of(reports, stream, subset=is_subset, **settings)
 
-    def _samples(self, cell: Cell) -> Path:
-        name = re.sub(r"[^A-Za-z0-9.]+", "-", cell.title)[:100]
-        return self.run.folder / "samples" / f"{self.grid.cells.index(cell) + 1:03}-{name}.jsonl"
+    def _outcomes(self) -> dict[str, dict[str, Any]]:
+        return json.loads(left_by(RUNS_THE_GRID, self.run.folder / "cells.json").read_bytes())
+
+    def _files(self) -> dict[Cell, Path]:
+        return {
+            cell.drawn_at(found["temperature"]): self.run.folder / found["samples"]
+            for cell, found in zip(self.grid.cells, self._outcomes().values(), strict=True)
+            if "samples" in found
+        }
 
 
 def _request(cell: Cell) -> Cell:

@@ -1,9 +1,11 @@
 """What each notebook of the generation study does, and what it leaves in the run's folder for the next."""
 
+import json
 import logging
 import sys
 from functools import cached_property
 from pathlib import Path
+from typing import Any
 
 import pandas as pd
 
@@ -24,6 +26,7 @@ from kpgen.studies.paper_a.results import Results
 
 log = logging.getLogger(__name__)
 
+GENERATES = "01-generation.ipynb"
 # The numbers of samples at which the curve is scored, besides the largest that there is.
 CURVE = (1, 2, 3, 5, 7, 10, 15, 20, 30, 50, 100, 200, 500)
 _USED_WITH_STORED_SAMPLES = {"out", "dataset", "split", "limit", "convention", "samples", "seed"}
@@ -35,7 +38,6 @@ class Stages:
     def __init__(self, run: Parameters) -> None:
         self.run, self.cell = run, run.cell
         self.tables, self.figures = run.folder / "tables", run.folder / "figures"
-        self.has_greedy = run.greedy and run.temperature > 0 and not run.samples
         # Where the paper has this dataset, its tables are also made under its convention, beside its numbers.
         self.is_rescored = bool(self.cell.benchmark) and run.convention != labels.CONVENTION
 
@@ -49,7 +51,8 @@ class Stages:
 
     @property
     def name(self) -> str:
-        return self.cell.model_label if self.run.samples else self.cell.name
+        """The model as it was really run, or the file of stored samples."""
+        return self._left()["name"]
 
     def own(self, table: pd.DataFrame) -> pd.DataFrame:
         """The rows of `table` that belong to `doc`."""
@@ -58,21 +61,28 @@ class Stages:
     def generate(self) -> Table:
         """Leave the samples, drawn or stored, and say what became of the documents and what it cost."""
         if self.run.samples:
-            drawn = {"samples": self._stored(Path(self.run.samples).expanduser())}
+            name, drawn = (
+                self.cell.model_label,
+                {"samples": self._stored(Path(self.run.samples).expanduser())},
+            )
         else:
             arguments = self.cell.arguments(self.docs, self.run.convention)
             drawn = {"samples": generate(**arguments)}
-            if self.has_greedy:
-                drawn["greedy"] = generate(**{**arguments, "temperature": 0})
-        for name, samples in drawn.items():
-            save_samples(samples, self.run.folder / f"{name}.jsonl")
-        frame = pd.DataFrame({name: account(samples) for name, samples in drawn.items()}).rename_axis("count")
-        for name, counts in frame.items():
-            print(f"{str(name).capitalize()}: {summary(counts)}", file=sys.stderr)
+            name = self.cell.drawn_at(drawn["samples"].attrs["temperature"]).name
+            if self.run.greedy and self.run.temperature > 0:
+                greedy = generate(**{**arguments, "temperature": 0})
+                if greedy.attrs["temperature"] == 0:  # a reasoning model cannot be greedy
+                    drawn["greedy"] = greedy
+        for kind, samples in drawn.items():
+            save_samples(samples, self.run.folder / f"{kind}.jsonl")
+            print(f"{kind.capitalize()}: {summary(account(samples))}", file=sys.stderr)
+        record = json.dumps({"name": name, "greedy": "greedy" in drawn})
+        (self.run.folder / "generation.json").write_text(record, encoding="utf-8")
+        frame = pd.DataFrame({kind: account(samples) for kind, samples in drawn.items()}).rename_axis("count")
         return Table(frame, f"{self.name} on {self.cell.dataset_label}. Only what is new was paid for.")
 
     def samples(self, name: str = "samples") -> pd.DataFrame:
-        return load_samples(left_by("01-generation.ipynb", self.run.folder / f"{name}.jsonl"))
+        return load_samples(left_by(GENERATES, self.run.folder / f"{name}.jsonl"))
 
     def merged(self, convention: str) -> dict[str, pd.DataFrame]:
         """The predictions table of each row of Table 3."""
@@ -80,7 +90,7 @@ class Stages:
         rows = {
             LABELS[method]: aggregate(samples, docs, method, convention, self.run.seed) for method in LABELS
         }
-        if self.has_greedy:
+        if self._left()["greedy"]:
             rows[labels.GREEDY] = aggregate(self.samples("greedy"), docs, "single", convention)
         return rows
 
@@ -96,7 +106,7 @@ class Stages:
         return rows
 
     def predictions(self) -> dict[str, pd.DataFrame]:
-        rows = [*LABELS.values(), *[labels.GREEDY] * self.has_greedy]
+        rows = [*LABELS.values(), *[labels.GREEDY] * self._left()["greedy"]]
         return {
             row: load_predictions(left_by("02-aggregation.ipynb", self._predictions(row))) for row in rows
         }
@@ -133,6 +143,9 @@ class Stages:
             }
             points.append(self._results(rows, self.run.convention).with_intervals().assign(samples=k))
         return pd.concat(points, ignore_index=True)
+
+    def _left(self) -> dict[str, Any]:
+        return json.loads(left_by(GENERATES, self.run.folder / "generation.json").read_bytes())
 
     def _stored(self, path: Path) -> pd.DataFrame:
         if unused := self.run.model_dump(exclude=_USED_WITH_STORED_SAMPLES, exclude_defaults=True):

@@ -70,7 +70,7 @@ def example_tables(experiment: Experiment) -> tuple[Examples, Examples]:
     typical: dict[str, Column] = {}
     extremes = []
     for collection in collections(experiment):
-        docs, systems, f1 = _single_samples(collection, experiment.convention)
+        docs, systems, f1 = _voted(collection, experiment.convention)
         column = partial(_column, collection.label, docs, systems, experiment.convention)
         # A collection of science and news shows one of each.
         genres = docs.set_index("id").get("genre", pd.Series("", f1.index)).fillna("")
@@ -78,10 +78,10 @@ def example_tables(experiment: Experiment) -> tuple[Examples, Examples]:
         extremes.append((f1.mean(), dict(map(column, f1.index[:2])), dict(map(column, f1.index[-2:]))))
     extremes.sort(key=lambda dataset: dataset[0])
     return (
-        Examples(typical, "One sample for the document of median F1@M in each dataset."),
+        Examples(typical, "Frequency Order for the document of median F1@M in each dataset."),
         Examples(
             extremes[-1][1] | extremes[0][2],
-            "One sample for the two best documents of the strongest dataset, by F1@M, "
+            "Frequency Order for the two best documents of the strongest dataset, by F1@M, "
             "and for the two worst of the weakest.",
         ),
     )
@@ -125,13 +125,13 @@ def _predictions(
     return {row: found[row] for row in rows if row in found}
 
 
-def _single_samples(
+def _voted(
     collection: Collection, convention: str
 ) -> tuple[pd.DataFrame, dict[str, pd.DataFrame], pd.Series]:
-    """The documents that all models saw, each model's first sample, and the mean F1@M, highest first."""
+    """The documents that all models saw, each model's Frequency Order, and the mean F1@M, highest first."""
     docs = min((docs for _, docs, _ in collection.sources()), key=len)
     systems = {
-        name: aggregate(samples[samples["id"].isin(docs["id"])], docs, "single", convention)
+        name: aggregate(samples[samples["id"].isin(docs["id"])], docs, "frequency", convention)
         for name, samples in collection.samples.items()
     }
     reports = evaluate_each(systems, docs, convention).values()

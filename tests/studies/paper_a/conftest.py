@@ -30,7 +30,9 @@ def calls(monkeypatch):
                 phrases += [*random.sample(text.split(), 2), f"wrong {number}"]
                 random.shuffle(phrases)
                 rows.append((id_, number, Sample(json.dumps(phrases), -random.random(), 9, "stop")))
-        return samples_table(rows)
+        samples = samples_table(rows)
+        samples.attrs["temperature"] = 1.0 if model == "reasoning" else temperature
+        return samples
 
     monkeypatch.setattr(experiment, "generate", generate)
     monkeypatch.setattr(stages, "generate", generate)

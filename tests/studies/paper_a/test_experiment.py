@@ -29,6 +29,11 @@ def test_a_failed_cell_loses_no_other_and_is_raised_at_the_end(finished):
         study.raise_failures()
 
 
+def test_a_cell_is_labelled_by_the_temperature_really_used(finished):
+    frame = finished(models="reasoning", n=1).results().frame
+    assert (set(frame["model"]), set(frame["temperature"])) == ({"reasoning (at T=1)"}, {1})
+
+
 def test_documents_without_gold_fail_before_anything_is_spent(study, calls, tmp_path):
     (tmp_path / "bare.jsonl").write_text('{"abstract": "Graphs"}')
     with pytest.raises(RuntimeError, match="no gold"):

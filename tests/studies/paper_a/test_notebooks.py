@@ -49,9 +49,8 @@ def test_the_experiments_with_a_cell_that_fails(tmp_path, grid_file):
         pipeline.execute(run)
 
     tables = run.folder / "tables"
-    assert list(json.loads((run.folder / "failures.json").read_text())) == [
-        "broken | sample | Baseline | seed 0"
-    ]
+    outcomes = json.loads((run.folder / "cells.json").read_text())
+    assert "failure" in outcomes["broken | sample | Baseline | seed 0"]
     for number in range(1, 11):
         assert "SmolLM2-135M-Instruct" in (tables / f"table{number}.tex").read_text(encoding="utf-8")
         assert len(pd.read_csv(tables / f"table{number}.csv")) >= 4

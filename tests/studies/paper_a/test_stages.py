@@ -1,4 +1,5 @@
 import json
+from itertools import pairwise
 
 import pytest
 from pytest import approx
@@ -60,10 +61,18 @@ def test_greedy_is_an_extra_row_unless_it_is_the_only_decoding(stages, calls):
 
 
 def test_each_stage_names_the_notebook_before_it(stages):
-    study = stages()
-    for stage, notebook in [(study.aggregate, "01-gen"), (study.score, "02-agg"), (study.scores, "03-met")]:
-        with pytest.raises(FileNotFoundError, match=f"Run {notebook}"):
+    study = stages(UNEVEN)
+    steps = [study.generate, study.aggregate, study.score, study.scores]
+    for number, (before, stage) in enumerate(pairwise(steps), 1):
+        with pytest.raises(FileNotFoundError, match=f"Run 0{number}-"):
             stage()
+        before()
+
+
+def test_a_model_that_forces_its_temperature_is_named_so_and_has_no_greedy_row(stages, calls):
+    study = stages(model="reasoning", limit=2)
+    study.generate()
+    assert study.name == "reasoning (at T=1)" and "Greedy" not in study.aggregate()
 
 
 @pytest.mark.parametrize(
