@@ -9,7 +9,9 @@ import re
 DOUBLE, SINGLE = '"“”„«»「」＂', "'‘’`"
 QUOTES = DOUBLE + SINGLE
 COMMAS = ",;，；、"
-BULLET = r"(?:[-*+–—]{1,2}[ \t]|[•·▪◦‣●]|\(?\d{1,3}[.)、](?!\d)|\d{1,3}(?::| -) |\[\d{1,3}\] )[ \t]*+"
+BULLET = (
+    r"(?:[-*+–—]{1,2}[ \t]|[•·▪◦‣●]|\(?\d{1,3}[.)、](?!\d)|\(?[a-z]\) |\d{1,3}(?::| -) |\[\d{1,3}\] )[ \t]*+"
+)
 
 _ASIDE = r"(?:[ \t]*+\([^()\n]{0,60}\))?"  # "phrase" (present)
 _NEXT = rf"[ \t]*+(?:[{COMMAS}:\]}}\n]|\Z|(?<=[ \t])(?:(?:and )?[{QUOTES}]|#|//)|[.)]++\s*+(?:\]|\Z)|\.\n)"
@@ -19,7 +21,8 @@ def _quoted(own: str) -> str:
     # Only a quote that stands before a separator closes a phrase, which is what spares apostrophes.
     # A quote of the other kind must also stand before the next phrase or the end of the list.
     closer = (
-        rf"[{own}]{_ASIDE}(?={_NEXT})|[{QUOTES}](?=\s*+(?:[{COMMAS}]\s*+[{QUOTES}]|\](?![\w{QUOTES}-])))"
+        rf"[{own}]{_ASIDE}(?={_NEXT}|(?<=:[{own}]) ?\[|\),\s*+\()"
+        rf"|[{QUOTES}](?=\s*+(?:[{COMMAS}]\s*+[{QUOTES}]|\](?![\w{QUOTES}-])))"
         rf'|(?=,[ \t]*+"\w)'
     )
     piece = r'\\.|\[[^\[\]\s"]{0,40}\]|[^\n]'  # brackets are passed whole: benzo[1,2-b:4,5-b']dithiophene
@@ -50,6 +53,7 @@ _OTHER_KEY = re.compile(
     re.IGNORECASE,
 )
 _NO_WORD = re.compile(r"[\W\d]*+|true|false|null|None")
+_GREEK = re.compile(r"\\(?:nu|nabla|rho|tau|theta)\b")
 _ESCAPE = re.compile(r'(?:\\u[0-9a-fA-F]{4})++|\\["\'\\/nrt]')
 
 
@@ -63,23 +67,26 @@ def bracketed(text: str, at: int = 0, cut_off: bool = False) -> tuple[list[str],
     items: list[str] = []
     wanted: list[bool] = []  # for each open bracket, whether its key allows phrases
     key, has_quotes = "", False
+    in_record = False  # this object has named its phrase, so its other keys only describe that
     while (gap := _BETWEEN.match(text, at)) and gap.end() < len(text):
         at = gap.end()
         if opens_list(text, at):
             wanted.append(wanted[-1:] != [False] and not _OTHER_KEY.fullmatch(key))
-            key, at = "", at + 1
+            key, at, in_record = "", at + 1, False
             continue
         if text[at] in "]}":
             if len(wanted) <= 1:
                 return items, at + 1, True
             wanted.pop()
-            key, at = "", at + 1
+            key, at, in_record = "", at + 1, False
             continue
         if text[at] in QUOTES and not text.startswith("```", at):
             item, at = _quoted_item(text, at, cut_off)
             has_quotes = True
             if _IS_KEY.match(text, at):
                 key = item
+                continue
+            if item in ("present", "absent") and text.startswith(")", at):  # ("phrase", "present")
                 continue
         elif has_quotes and "\n" in gap[0] and ("," not in gap[0] or "\n\n" in gap[0]):
             break  # the closing bracket is missing and prose has begun
@@ -90,8 +97,10 @@ def bracketed(text: str, at: int = 0, cut_off: bool = False) -> tuple[list[str],
                 continue
             if has_quotes and _NO_WORD.fullmatch(item):
                 item = ""
-        if wanted[-1:] != [False]:
+        names_phrase = bool(key and _PHRASE_KEY.fullmatch(key))
+        if wanted[-1:] != [False] and (names_phrase or not (key and in_record)):
             items += _under_key(key, item) if key else [item]
+        in_record |= names_phrase
         key = ""
     return items, at, False
 
@@ -129,7 +138,7 @@ def _quoted_item(text: str, at: int, cut_off: bool) -> tuple[str, int]:
 
 def _unescaped(item: str) -> str:
     def character(escape: re.Match[str]) -> str:
-        if escape[0][1] in "nrt" and "$" in item:  # LaTeX: \nu, \rho, \tau
+        if escape[0][1] in "nrt" and ("$" in item or _GREEK.match(item, escape.start())):  # LaTeX
             return escape[0]
         return "'" if escape[0] == "\\'" else json.loads(f'"{escape[0]}"')
 

@@ -39,6 +39,7 @@ _PREFIX = re.compile(
     rf"(?:(?:present |absent )?{NAME}s?(?: ?\d++)?|present|absent|title|abstract): |\d\d?\. ", re.IGNORECASE
 )
 _INCHES = re.compile(r'\d"')
+_KIND = re.compile(r" \((?:present|absent)\)$", re.IGNORECASE)
 _SURROGATE = re.compile("[\ud800-\udfff]")
 
 _SEPARATOR = re.compile(rf"[{QUOTES}][{COMMAS}]|[,;]\s|[，；、\n]|,(?=[^\W\d]{{2}})")
@@ -168,6 +169,8 @@ def _tidy(items: list[str]) -> list[str]:
         phrase = " ".join(item.split()).strip(COMMAS + " ")  # "a," "b," as in American prose
         if prefix := _PREFIX.match(phrase):
             phrase = phrase[prefix.end() :]
+        if phrase.endswith(")"):
+            phrase = _KIND.sub("", phrase)
         if "**" in phrase:
             phrase = phrase.replace("**", "").strip()
         if phrase.count('"') == 1 and not _INCHES.search(phrase):

@@ -349,3 +349,21 @@ def test_healthy_lists_may_repeat_themselves(phrases):
 def test_a_fragment_without_end_is_a_loop(fragment):
     assert not is_looping('["tide", "' + fragment * 3)
     assert is_looping('["tide", "' + fragment * 70)
+
+
+@pytest.mark.parametrize(
+    "reply",
+    [
+        '[{"keyphrase": "a b", "status": "present"}, {"keyphrase": "c d", "language": "en"}]',
+        '["Keyphrases:" ["a b", "c d"]',
+        '[("a b", "present"), ("c d", "absent")]',
+        '["a b (present)", "c d (Absent)"]',
+        "a) a b\nb) c d",
+    ],
+)
+def test_what_only_describes_or_numbers_a_phrase_is_left_out(reply):
+    assert parse(reply) == ["a b", "c d"]
+
+
+def test_a_greek_letter_in_latex_is_no_escape():
+    assert parse(r'["\nu mass", "\theta"]') == [r"\nu mass", r"\theta"]
