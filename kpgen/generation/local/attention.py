@@ -56,6 +56,11 @@ class Buffer:
         other._move(tokens)
         return other
 
+    @property
+    def free(self) -> int:
+        """How many more tokens fit without a move."""
+        return self.states.shape[4] - self.visible.shape[1]
+
     def read(self, tokens: int) -> Segment:
         """Append the next `tokens` of the prompt, each of which sees those before it."""
         segment = self._append(self.visible.repeat(tokens, 0), np.tri(tokens, dtype=bool))
@@ -68,7 +73,7 @@ class Buffer:
 
     def _append(self, visible: np.ndarray, among_new: np.ndarray) -> Segment:
         self.visible, size = visible, len(visible)
-        if visible.shape[1] + size > self.states.shape[4]:
+        if size > self.free:
             self._move(size)
         self.visible = np.hstack([self.visible, among_new])
         end = self.visible.shape[1]

@@ -1,7 +1,7 @@
 """The sampler: many documents a step, each prompt read once and their common opening once a run."""
 
 from collections import deque
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 import numpy as np
 import torch
@@ -32,6 +32,10 @@ class Document:
     def load(self) -> int:
         return max(min(self.unread, CHUNK), self.search.width)
 
+    @property
+    def has_room(self) -> bool:
+        return self.buffer.free >= len(self.search.rows)
+
     def feed(self) -> tuple[list[int], list[int], Segment]:
         """This step's tokens, their positions, and their place in the buffer."""
         start, rows = self.position, self.search.rows
@@ -59,18 +63,16 @@ def sample(
     waiting = deque(work)
     active: list[Document] = []
     while waiting or active:
-        while (
-            waiting
-            and sum(document.load for document in active) < rows
-            and sum(document.buffer.states.nbytes for document in active) < budget
-        ):
+        # A third of the budget is left for the documents in flight to grow into.
+        while waiting and sum(document.load for document in active) < rows and _held(active) < budget * 2 / 3:
             prompt, search = waiting.popleft()
             active.append(Document(search, prompt, len(shared), opening))
-        yield from _step(model, active)
+        # If that is not enough, only the oldest may grow, and others that are full wait for it to end.
+        yield from _step(model, (d for d in active if d.has_room or d is active[0] or _held(active) < budget))
         active = [document for document in active if document.search.rows]
 
 
-def _step(model: PreTrainedModel, active: list[Document]) -> Iterator[tuple[Job, int, Sample]]:
+def _step(model: PreTrainedModel, active: Iterable[Document]) -> Iterator[tuple[Job, int, Sample]]:
     tokens: list[int] = []
     positions: list[int] = []
     segments, searches = [], []
@@ -114,9 +116,13 @@ def _common_opening(prompts: list[np.ndarray]) -> np.ndarray:
     return opening
 
 
-def _memory_budget(model: PreTrainedModel) -> int:
-    """Bytes of buffers beyond which no document is admitted. Those in flight may still grow."""
+def _held(active: list[Document]) -> int:
+    return sum(document.buffer.states.nbytes for document in active)
+
+
+def _memory_budget(model: PreTrainedModel) -> float:
+    """Bytes of buffers beyond which only one document at a time may grow."""
     if model.device.type == "cuda":
         torch.cuda.empty_cache()
-        return max(1, torch.cuda.mem_get_info(model.device)[0] // 2)
-    return max(2**28, model.get_memory_footprint())
+        return 0.7 * torch.cuda.mem_get_info(model.device)[0]
+    return 1.5 * max(2**28, model.get_memory_footprint())

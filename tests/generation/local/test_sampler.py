@@ -108,6 +108,18 @@ def test_a_sample_does_not_depend_on_its_batch(llama, docs, seed, monkeypatch, t
     assert part["logprob"].tolist() == pytest.approx(whole["logprob"][part.index].tolist(), abs=1e-3)
 
 
+def test_buffers_keep_to_their_budget_and_the_samples_are_the_same(llama, monkeypatch, tmp_path):
+    docs, settings = [f"Text {i}" for i in range(12)], {"n": 4, "temperature": 2, "max_tokens": 150}
+    free = kpgen.generate(docs, llama, **settings)
+    token = 2 * 2 * 2 * 8 * 4  # bytes: layers, key and value, heads, width, float32
+    held, peaks = sampler._held, []
+    monkeypatch.setenv("KPGEN_CACHE", str(tmp_path / "another"))
+    monkeypatch.setattr(sampler, "_memory_budget", lambda _: 3000 * token)
+    monkeypatch.setattr(sampler, "_held", lambda active: peaks.append(held(active)) or peaks[-1])
+    assert kpgen.generate(docs, llama, **settings)["text"].tolist() == free["text"].tolist()
+    assert 3000 < max(peaks) / token <= 3000 + 4 * 150
+
+
 def test_the_fallback_draws_the_same_samples(llama, docs, monkeypatch, tmp_path):
     fast = kpgen.generate(docs, llama, n=3, max_tokens=20)
     monkeypatch.setenv("KPGEN_CACHE", str(tmp_path / "another"))
