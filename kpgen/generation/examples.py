@@ -1,5 +1,6 @@
 """Worked examples for few-shot prompts: built-in ones, or labelled documents from a training split."""
 
+from collections.abc import Iterator
 from pathlib import Path
 
 import pandas as pd
@@ -16,7 +17,7 @@ def draw_examples(
 ) -> pd.DataFrame:
     """`k` labelled documents from "builtin", a benchmark's training split, a file or a table.
 
-    None of them is among `docs`, the documents to be scored.
+    None is among `docs`, the documents to be scored. Those with present and absent gold are preferred.
     """
     if isinstance(source, pd.DataFrame):
         pool = as_documents(source)
@@ -27,7 +28,12 @@ def draw_examples(
         raise ValueError(
             f"{k} examples were asked for, but only {len(pool)} are labelled and not being scored."
         )
-    return subset(pool, k, seed)
+    if k == 0:
+        return pool[:0]
+    # An example with no absent phrase would teach the absent specialist to answer with nothing.
+    shortlist = subset(pool, 20 * k, seed)
+    mixed = shortlist[[len({is_present(p, *text) for p in gold}) == 2 for *text, gold in _records(shortlist)]]
+    return subset(mixed if len(mixed) >= k else pool, k, seed)
 
 
 def worked_examples(examples: int | pd.DataFrame, docs: pd.DataFrame, prompt: str | Path) -> list[Example]:
@@ -48,18 +54,21 @@ def worked_examples(examples: int | pd.DataFrame, docs: pd.DataFrame, prompt: st
     unwanted = {"present": False, "absent": True}.get(str(prompt))
     return [
         Example(title, abstract, [p for p in gold if is_present(p, title, abstract) != unwanted])
-        for title, abstract, gold in examples[["title", "abstract", "keyphrases"]].itertuples(index=False)
+        for title, abstract, gold in _records(examples)
     ]
 
 
+def _records(docs: pd.DataFrame) -> Iterator[tuple[str, str, list[str]]]:
+    return zip(docs["title"].tolist(), docs["abstract"].tolist(), docs["keyphrases"], strict=True)
+
+
 def _among(pool: pd.DataFrame, docs: pd.DataFrame) -> pd.Series:
-    """Which of `pool` share a title or an abstract with `docs`. Ids, case and punctuation vary by edition."""
-    found = pd.Series(False, pool.index)
-    for column in ("title", "abstract"):
-        ours, theirs = ([*map(_letters, table[column].tolist())] for table in (pool, docs))
-        found |= pd.Series(ours, pool.index, dtype=object).isin(set(theirs) - {""})
-    return found
+    """Which of `pool` share a title, an abstract or both as one text with `docs`. Ids vary by edition."""
+    scored = {text for title, abstract, _ in _records(docs) for text in _texts(title, abstract)} - {""}
+    found = [not scored.isdisjoint(_texts(title, abstract)) for title, abstract, _ in _records(pool)]
+    return pd.Series(found, pool.index, dtype=bool)
 
 
-def _letters(text: str) -> str:
-    return "".join(filter(str.isalnum, text.casefold()))
+def _texts(title: str, abstract: str) -> tuple[str, str, str]:
+    title, abstract = ("".join(filter(str.isalnum, text.casefold())) for text in (title, abstract))
+    return title, abstract, title + abstract

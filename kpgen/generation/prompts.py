@@ -87,14 +87,16 @@ class Chat:
 
     def _ask(self, title: str, abstract: str) -> str:
         # One pass, so that braces in the template or the document stay text.
-        return _FIELD.sub(lambda field: title if field[1].lower() == "title" else abstract, self.user)
+        turn = _FIELD.sub(lambda field: title if field[1].lower() == "title" else abstract, self.user)
+        return turn.encode(errors="replace").decode()  # no tokenizer takes half of a cut emoji
 
 
 def user_template(prompt: str | Path) -> str:
     """The user's turn of a named prompt, or of a text file."""
-    if prompt in PROMPTS or not (Path(prompt).suffix or Path(prompt).is_file()):
+    path = Path(prompt).expanduser()
+    if prompt in PROMPTS or not (path.suffix or path.is_file()):
         return named("prompt", str(prompt), PROMPTS)
-    template = Path(prompt).read_text(encoding="utf-8-sig").strip()
+    template = path.read_text(encoding="utf-8-sig").strip()
     if "{abstract}" not in template.lower():
         raise ValueError(f"the prompt in {prompt} needs {{abstract}} where the document's text should go.")
     return template
@@ -102,7 +104,7 @@ def user_template(prompt: str | Path) -> str:
 
 def opening(prompt: str | Path, genre: str, examples: Sequence[Example], prefill: str) -> Chat:
     """The conversation that all documents of a genre share, still without a document."""
-    science, noun = GENRES["science"], named("genre", genre, GENRES)
+    science, noun = GENRES["science"], named("genre", genre.lower(), GENRES)
     user = user_template(prompt)
     if prompt in PROMPTS:
         user = user.replace(science, noun)

@@ -15,6 +15,7 @@ from pydantic import AfterValidator, BaseModel, ConfigDict, ValidationError, Val
 
 from kpgen import paths
 from kpgen.corpus.loading import check_source
+from kpgen.generation.fingerprint import fingerprint
 from kpgen.names import named, unknown
 
 # These decide which documents a benchmark's name stands for, and which server a model's name.
@@ -122,16 +123,15 @@ def _texts(value: Any) -> Iterator[str]:
             yield from _texts(item)
 
 
-def _fingerprint(text: str) -> Any:
-    """The content of the file that `text` names. A model's folder is too large to read: sizes and times."""
+def _fingerprint(text: str) -> str | None:
+    """A hash of the file or the model's folder that `text` names."""
     try:
         path = Path(text).expanduser()
         if path.is_file():
             with path.open("rb") as file:
                 return hashlib.file_digest(file, "sha256").hexdigest()
         if text and (path / "config.json").is_file():
-            files = sorted(file for file in path.iterdir() if file.is_file())
-            return [(file.name, file.stat().st_size, file.stat().st_mtime_ns) for file in files]
+            return fingerprint(path)
     except (OSError, RuntimeError):  # not every text can be a path: too long, or `~` and no user's name
         pass
     return None

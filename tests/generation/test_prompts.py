@@ -70,5 +70,20 @@ def test_examples_are_never_among_the_scored_documents_in_any_edition():
         worked_examples(POOL[:2], scored, "baseline")
 
 
+def test_an_example_is_recognised_when_its_title_and_abstract_are_one_text():
+    scored = as_documents("Bee colonies. Mites harm hives.")
+    assert {draw_examples(POOL, 1, scored, seed)["id"][0] for seed in range(5)} == {"2"}
+
+
+def test_examples_with_both_kinds_of_phrase_are_preferred():
+    pool = POOL.assign(keyphrases=[["mites"], ["wind", "geology"], []])
+    assert {draw_examples(pool, 1, as_documents("Text"), seed)["id"][0] for seed in range(5)} == {"2"}
+    assert len(draw_examples(pool, 2, as_documents("Other"))) == 2
+
+
+def test_half_an_emoji_reaches_no_tokenizer():
+    assert '"cut ?"' in turns(abstract="cut \ud83d")[1]
+
+
 def test_the_built_in_examples_are_not_in_the_sample():
     assert len(draw_examples("builtin", 5, kpgen.load("sample"))) == 5

@@ -3,7 +3,6 @@
 import gc
 from dataclasses import dataclass
 from functools import cache
-from hashlib import sha256
 from pathlib import Path
 from typing import Any
 
@@ -12,6 +11,7 @@ from transformers import AutoConfig, AutoModelForCausalLM, AutoTokenizer, Genera
 from transformers.utils import cached_file
 from transformers.utils.logging import set_tqdm_hook
 
+from kpgen.generation.fingerprint import fingerprint
 from kpgen.generation.local.attention import IMPLEMENTATION
 from kpgen.generation.local.packing import can_pack, pack
 from kpgen.generation.local.template import Template
@@ -20,7 +20,6 @@ from kpgen.names import named
 # Architectures on which the sampler is tested against plain transformers.
 SERVED = {"llama", "mistral", "phi3", "qwen2", "qwen3", "smollm3"}
 DTYPES = {"bfloat16": torch.bfloat16, "float16": torch.float16, "float32": torch.float32}
-HASHED_BYTES = 2**26  # larger files of a local folder are told apart by size and time of change
 
 
 @dataclass(frozen=True)
@@ -58,14 +57,11 @@ def find(model: str | Path, revision: str | None) -> Checkpoint:
     folder = Path(model).expanduser()
     if not folder.is_dir():
         return _on_hub(str(model), revision)
+    if revision:
+        raise ValueError(f"{model} is a folder, and only a model on the hub has revisions.")
     if not (folder / "config.json").is_file():
         raise FileNotFoundError(f"{folder.resolve()} is not a model's folder: it has no config.json.")
-    digest = sha256()
-    for file in sorted(path for path in folder.iterdir() if path.is_file()):
-        stat = file.stat()
-        digest.update(f"{file.name}\0{stat.st_size}\0".encode())
-        digest.update(file.read_bytes() if stat.st_size <= HASHED_BYTES else str(stat.st_mtime_ns).encode())
-    return Checkpoint(str(folder.resolve()), digest.hexdigest())
+    return Checkpoint(str(folder.resolve()), fingerprint(folder))
 
 
 @cache
