@@ -3,12 +3,15 @@ convention: mohan2025
 models: [HuggingFaceTB/SmolLM2-360M-Instruct]
 datasets: [inspec, krapivin-tokenized, semeval2010, kp20k]
 limit: 100
-prompts: [baseline, present, absent, order, length, combined]
+prompts: [baseline]
 temperatures: [0.8]
 seeds: [0]
 n: 10
 also:
-  - {datasets: [inspec], prompts: [baseline], search: beam}
-  - {datasets: [inspec], prompts: [baseline], examples: 3}
-  - {datasets: [inspec], prompts: [baseline], examples: 3, examples_from: train}
-  - {datasets: [inspec], prompts: [baseline], models: [HuggingFaceTB/SmolLM2-1.7B-Instruct]}
+  # As in the paper, the other prompts get one sample. On Inspec they get ten, and every aggregation.
+  - {datasets: [krapivin-tokenized, semeval2010, kp20k], prompts: [present, absent, order, length, combined], n: 1}
+  - {datasets: [inspec], prompts: [present, absent, order, length, combined]}
+  - {datasets: [inspec], search: beam}
+  - {datasets: [inspec], examples: 3}
+  - {datasets: [inspec], examples: 3, examples_from: train}
+  - {datasets: [inspec], models: [HuggingFaceTB/SmolLM2-1.7B-Instruct]}

@@ -5,6 +5,7 @@ models: [HuggingFaceTB/SmolLM2-360M-Instruct]
 datasets: [sample]
 prompts: [baseline]
 n: 10
+max_tokens: 100  # a small model's beams tend to run on to the limit
 also:
   - {prompts: [present, absent, order, length, combined], n: 1}
-  - {search: beam, max_tokens: 64}  # a small model's beams tend to run on to the limit
+  - {search: beam}

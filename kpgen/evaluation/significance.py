@@ -76,13 +76,7 @@ def holm(p_values: Iterable[float]) -> list[float]:
     return p.tolist()
 
 
-def verdict(*found: Difference) -> Verdict:
-    """The verdict on a claim that these differences are positive, after Holm's correction among them.
-
-    Supported: most are significantly positive and none negative. Contradicted: the reverse.
-    """
-    corrected = holm(one.p for one in found)
-    signs = [one.value > 0 for one, p in zip(found, corrected, strict=True) if p < ALPHA]
-    if 2 * len(signs) <= len(found) or len(set(signs)) > 1:
-        return "undecided"
-    return "supported" if signs[0] else "contradicted"
+def overall(verdicts: Iterable[Verdict]) -> Verdict:
+    """A claim stands if all its parts do, and falls if any does."""
+    found = set(verdicts)
+    return "contradicted" if "contradicted" in found else "undecided" if "undecided" in found else "supported"

@@ -5,7 +5,7 @@ from pytest import approx
 
 from kpgen import evaluate
 from kpgen.evaluation import resampling
-from kpgen.evaluation.significance import Difference, difference, holm, verdict
+from kpgen.evaluation.significance import Difference, difference, holm
 
 KEY = "all/f1@m"
 
@@ -56,10 +56,3 @@ def test_holm():
     # Sorted: 0.01 * 4, 0.03 * 3, then 0.04 * 2 is raised to the one before, and 0.6 * 1.
     assert holm([0.04, 0.01, 0.6, 0.03]) == approx([0.09, 0.04, 0.6, 0.09])
     assert holm([0.7, 0.8]) == [1, 1]
-
-
-def test_verdicts():
-    win, loss, narrow = Difference(3, 1, 5, 0.001), Difference(-3, -5, -1, 0.001), Difference(1, 0, 2, 0.04)
-    assert verdict(win) == verdict(narrow) == "supported"
-    assert verdict(loss, loss, Difference(1, -1, 3, 0.5)) == "contradicted"
-    assert verdict(win, win, loss) == verdict(narrow, narrow) == verdict() == "undecided"

@@ -1,6 +1,6 @@
 """Paper A's seven claims, each as a few findings that one run can support or contradict."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, Literal
 
@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 from scipy.special import ndtri
 
-from kpgen.evaluation.significance import ALPHA, Verdict
+from kpgen.evaluation.significance import ALPHA, Verdict, overall
 from kpgen.report.paper_a import labels
 from kpgen.report.paper_a.labels import BASELINE, F1, FREQUENCY, KINDS, MERGES
 from kpgen.report.published import published
@@ -22,8 +22,9 @@ RULE = (
     "(Ahead counts those where it is positive). Its interval is a paired bootstrap over documents, the "
     f"wider of the percentile and the normal one, at {1 - ALPHA:.0%} after Bonferroni's correction within "
     "the claim. A finding is supported if the interval lies on the claimed side of zero, and contradicted "
-    f"if on the other. No gain is supported only if the interval rules out a gain of {MARGIN:.0%} of the "
-    f"baseline's score. Datasets of fewer than {MIN_DOCUMENTS} documents are left out. A claim is supported "
+    f"if on the other. No gain is supported if the interval rules out a gain of {MARGIN:.0%} of the "
+    "baseline's score, and failing that, contradicted if it lies above zero. "
+    f"Datasets of fewer than {MIN_DOCUMENTS} documents are left out. A claim is supported "
     "if all its findings are, contradicted if any is, and otherwise undecided."
 )
 CLAIMS = {
@@ -114,13 +115,8 @@ def judge(finding: Finding, alpha: float = ALPHA) -> Outcome:
         supported, contradicted, note = high < margin, low > 0, f"margin {margin:.2f}"
     else:
         supported, contradicted = (high < 0, low > 0) if finding.expects == "loss" else (low > 0, high < 0)
-    verdict: Verdict = "contradicted" if contradicted else "supported" if supported else "undecided"
+    verdict: Verdict = "supported" if supported else "contradicted" if contradicted else "undecided"
     return Outcome(verdict, value, (float(low), float(high)), f"{(values > 0).sum()} of {len(values)}", note)
-
-
-def overall(verdicts: Iterable[Verdict]) -> Verdict:
-    found = set(verdicts)
-    return "contradicted" if "contradicted" in found else "undecided" if "undecided" in found else "supported"
 
 
 def verdict_table(results: Results, convention: str, claims: Sequence[str] = tuple(CLAIMS)) -> Table:

@@ -24,7 +24,8 @@ def differences(*values, error=1.0, documents=100):
         ("loss", 3, 1, "contradicted"),
         ("no gain", 0, 0.5, "supported"),  # the margin is 5% of 40, and 0 + 0.98 < 2
         ("no gain", 0, 3, "undecided"),  # not significant, which is no proof of no gain
-        ("no gain", 1, 0.1, "contradicted"),  # small, but reliable
+        ("no gain", 1, 0.1, "supported"),  # reliable, but below the margin
+        ("no gain", 3, 1, "contradicted"),
         ("gain", 0, 0, "undecided"),
     ],
 )

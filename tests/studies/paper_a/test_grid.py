@@ -27,7 +27,7 @@ def test_the_paper_grid_has_the_papers_settings():
 def test_the_other_shipped_grids():
     laptop = read_grid("laptop").cells
     assert len(laptop) == 4 * 6 + 4
-    assert {(cell.limit, cell.n) for cell in laptop} == {(100, 10)}
+    assert {(cell.limit, cell.n) for cell in laptop} == {(100, 10), (100, 1)}
     assert [cell.n for cell in read_grid("sample").cells] == [10, 1, 1, 1, 1, 1, 10]
 
 
