@@ -11,7 +11,7 @@ from kpgen.extraction.stop_words import added_words
 from kpgen.extraction.tagger import DEFAULT_PIPELINE
 from kpgen.generation.generate import DEFAULT_MODEL, MAX_SAMPLES
 from kpgen.studies.paper_b.datasets import ALL
-from kpgen.studies.parameters import StudyParameters, one_of
+from kpgen.studies.parameters import File, StudyParameters, one_of
 
 
 class Parameters(StudyParameters):
@@ -28,7 +28,7 @@ class Parameters(StudyParameters):
     backend: Literal["local", "openai"] = "local"
     n: PositiveInt = Field(10, le=MAX_SAMPLES)
     model_limit: PositiveInt | None = 100
-    samples: str | None = None
+    samples: File | None = None
     convention: Annotated[str, one_of("convention", CONVENTIONS)] = "standard"
 
     @field_validator("stop_words")
@@ -36,13 +36,6 @@ class Parameters(StudyParameters):
     def _readable(cls, stop_words: str) -> str:
         added_words(stop_words)
         return stop_words
-
-    @field_validator("samples")
-    @classmethod
-    def _exists(cls, samples: str | None) -> str | None:
-        if samples is not None and not Path(samples).expanduser().is_file():
-            raise ValueError(f"there is no file {Path(samples).absolute()}.")
-        return samples
 
     @model_validator(mode="after")
     def _fit_together(self) -> Self:

@@ -3,13 +3,13 @@
 from pathlib import Path
 from typing import Annotated, Self
 
-from pydantic import NonNegativeInt, PositiveInt, field_validator, model_validator
+from pydantic import NonNegativeInt, PositiveInt, model_validator
 
 from kpgen.evaluation.conventions import CONVENTIONS
 from kpgen.generation.generate import DEFAULT_MODEL
 from kpgen.report.paper_a import labels
 from kpgen.studies.paper_a.cell import Backend, Cell, Count, Dtype, Model, Temperature
-from kpgen.studies.parameters import Dataset, StudyParameters, one_of
+from kpgen.studies.parameters import Dataset, File, StudyParameters, one_of
 
 
 class Parameters(StudyParameters):
@@ -19,7 +19,7 @@ class Parameters(StudyParameters):
     split: str = "test"
     limit: PositiveInt | None = None
     convention: Annotated[str, one_of("convention", CONVENTIONS)] = "standard"
-    samples: str | None = None
+    samples: File | None = None
     model: str = DEFAULT_MODEL
     backend: Backend = "local"
     revision: str | None = None
@@ -35,13 +35,6 @@ class Parameters(StudyParameters):
     max_tokens: PositiveInt = 500
     stop_loops: bool = True
     greedy: bool = True
-
-    @field_validator("samples")
-    @classmethod
-    def _exists(cls, samples: str | None) -> str | None:
-        if samples is not None and not Path(samples).expanduser().is_file():
-            raise ValueError(f"there is no file {Path(samples).absolute()}.")
-        return samples
 
     @model_validator(mode="after")
     def _can_run(self) -> Self:

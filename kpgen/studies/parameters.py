@@ -21,7 +21,15 @@ from kpgen.names import named, unknown
 # These decide which documents a benchmark's name stands for, and which server a model's name.
 _SETTINGS = ("KPGEN_DATA", "OPENAI_BASE_URL")
 
+
+def _existing(file: str) -> str:
+    if not Path(file).expanduser().is_file():
+        raise ValueError(f"there is no file {Path(file).absolute()}.")
+    return file
+
+
 Dataset = Annotated[str, AfterValidator(lambda source: check_source(source))]
+File = Annotated[str, AfterValidator(_existing)]
 
 
 def one_of(what: str, choices: Iterable[str]) -> AfterValidator:
