@@ -8,6 +8,8 @@ from kpgen.corpus.jsonl import read_jsonl
 from kpgen.evaluation.conventions import CONVENTIONS
 from kpgen.extraction.rankers import RANKERS
 
+pytest.importorskip("en_core_web_sm")
+
 
 @pytest.fixture(scope="module")
 def docs():

@@ -4,6 +4,8 @@ import pytest
 import kpgen
 from kpgen.extraction.stop_words import EXTENDED, added_words
 
+pytest.importorskip("en_core_web_sm")
+
 TEXT = "This paper describes a new routing protocol for other networks."
 
 

@@ -10,6 +10,8 @@ import kpgen
 from kpgen.extraction import tagger, tagging
 from kpgen.extraction.tagger import DEFAULT_PIPELINE, tag_batch
 
+pytest.importorskip("en_core_web_sm")
+
 
 def tokens(abstract, title=""):
     return tag_batch([(title, abstract)], DEFAULT_PIPELINE)[0]

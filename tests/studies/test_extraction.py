@@ -7,6 +7,8 @@ import kpgen
 from kpgen import pipeline
 from kpgen.studies.extraction import Parameters
 
+pytest.importorskip("en_core_web_sm")
+
 
 def test_the_notebooks_diagnose_a_users_file_and_compare_stored_samples(tmp_path):
     docs = kpgen.load("sample").head(6)

@@ -115,6 +115,7 @@ def test_topics_are_pkes(records):
 
 @pytest.mark.parametrize("name", [*EXACT, *GRAPHS, "YAKE"])
 def test_from_raw_text_the_top_ten_are_mostly_pkes(records, name):
+    pytest.importorskip("en_core_web_sm")
     docs = kpgen.load("inspec", "validation").head(100)
     found = kpgen.extract(docs, name, background="inspec").groupby("id")["phrase"].agg(list)
     shares = [

@@ -7,6 +7,8 @@ from kpgen.studies.paper_b import language_models
 from kpgen.studies.paper_b.datasets import PAPER_SETS, Collection
 from kpgen.studies.paper_b.language_models import MODEL, RANKER, ban_effects, compare_collections, finding
 
+pytest.importorskip("en_core_web_sm")
+
 PHRASES = ["ship", "sea", "non-linear", "wave", "tide", "tidal power"]
 
 

@@ -6,6 +6,8 @@ from kpgen.studies.paper_b.datasets import Collection, load_collections
 from kpgen.studies.paper_b.measures import measure
 from kpgen.studies.paper_b.tables import agreement, table2, table3
 
+pytest.importorskip("en_core_web_sm")
+
 
 def test_the_numbers_of_both_tables():
     # The first document's candidates are "ship", "tidal power" and "sea". The second has none.
