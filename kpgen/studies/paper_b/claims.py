@@ -7,7 +7,7 @@ import numpy as np
 from scipy.special import ndtr
 
 from kpgen.evaluation import resampling
-from kpgen.evaluation.significance import ALPHA, holm
+from kpgen.evaluation.significance import ALPHA, Verdict, holm, overall
 from kpgen.report.published import PAPER_B, marked
 from kpgen.report.table import Table
 from kpgen.studies.paper_b.measures import (
@@ -20,7 +20,6 @@ from kpgen.studies.paper_b.measures import (
 )
 from kpgen.studies.paper_b.tables import frame_of
 
-NOT_TESTED = "not tested"
 CLAIMS = {
     "B-1": "Reader gold favours two words more than author gold; one-word candidates are the most common",
     "B-2": "One-word candidates are far less precise than longer ones on reader sets, but not on author sets",
@@ -104,15 +103,13 @@ PARTS = [
 def verdicts(results: Sequence[Measures]) -> dict[str, str]:
     """A claim is supported when all its parts are, and contradicted when one is."""
     enough = all(measures.documents >= MIN_DOCUMENTS for measures in results)
-    found = {}
+    found: dict[str, str] = {}
     for claim in CLAIMS:
-        parts = {_verdict(part.cells(results), enough) for part in PARTS if part.claim == claim}
-        if "contradicted" in parts:
-            found[claim] = "contradicted"
-        elif parts == {"supported", NOT_TESTED}:
+        parts = [part.cells(results) for part in PARTS if part.claim == claim]
+        tested = [_verdict(cells, enough) for cells in parts if cells]
+        found[claim] = overall(tested) if tested else "not tested"
+        if found[claim] == "supported" and len(tested) < len(parts):
             found[claim] = "supported in part"
-        else:
-            found[claim] = parts.pop() if len(parts) == 1 else "undecided"
     return found
 
 
@@ -137,9 +134,7 @@ def claims_table(results: Sequence[Measures]) -> Table:
     return Table(frame_of(rows, ["Claim", "Difference"]), caption, digits=2, blocks=1)
 
 
-def _verdict(cells: list[np.ndarray], enough: bool) -> str:
-    if not cells:
-        return NOT_TESTED
+def _verdict(cells: list[np.ndarray], enough: bool) -> Verdict:
     if not enough:
         return "undecided"
     low, high = resampling.interval(np.mean(cells, axis=0)[1:])

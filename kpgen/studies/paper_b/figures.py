@@ -13,6 +13,7 @@ from kpgen.report import style
 from kpgen.report.published import marked
 from kpgen.report.table import Table
 from kpgen.studies.paper_b.datasets import PAPER_SETS
+from kpgen.studies.paper_b.language_models import MODEL, RANKER
 from kpgen.studies.paper_b.measures import COMMON_CUTOFF, LABELS, Measures, published_measures, with_interval
 from kpgen.studies.paper_b.tables import frame_of
 
@@ -75,16 +76,22 @@ def problem_figure(results: Sequence[Measures]) -> Figure:
 def language_model_figure(effects: Mapping[str, pd.DataFrame]) -> Figure:
     """The same axes, with rankers and aggregated samples on the same documents."""
     width = style.COLUMN if len(effects) == 1 else style.PAGE
-    with style.canvas(width, 2.7, 1, len(effects), sharex=True, sharey=True) as (figure, axes):
+    with style.canvas(width, 3.0, 1, len(effects), sharex=True, sharey=True) as (figure, axes):
         for ax, (label, frame) in zip(axes[0], effects.items(), strict=True):
+            series = {RANKER: frame.loc[RANKER]} | {
+                method: frame.loc[[(MODEL, method)]] for method in frame.loc[MODEL].index
+            }
             legend = {}
-            for (kind, rows), look in zip(frame.groupby(level=0, sort=False), (0, 6), strict=True):
+            # Grey for the rankers. An aggregation has the look that it has in paper A's figures.
+            for (name, rows), look in zip(series.items(), (1, 0, 2, 3, 4, 5), strict=True):
                 bars = list(zip(rows["low"], rows["high"], strict=True))
-                legend[kind] = _draw(ax, rows["single"], rows["gain"], bars, style.look(look))
+                legend[name] = _draw(ax, rows["single"], rows["gain"], bars, style.look(look))
             ax.set_title("\n(".join(fill(part, 36) for part in label.rsplit(" (", 1)))
         axes[0, 0].set_ylabel(_Y)
-        axes[0, len(effects) // 2].set_xlabel(_X)
-        figure.legend(legend.values(), legend.keys(), loc="outside lower center", ncols=2)
+        axes[0, len(effects) // 2].set_xlabel(f"{_X}\n(bars: 95% intervals)")
+        figure.legend(
+            legend.values(), legend.keys(), loc="outside lower center", ncols=min(2 * len(effects), 3)
+        )
     return figure
 
 
