@@ -12,7 +12,7 @@ from matplotlib.figure import Figure
 
 COLUMN, PAGE = 3.0, 6.3  # inches
 COLOURS = ("#000000", "#999999", "#E69F00", "#56B4E9", "#009E73", "#0072B2", "#D55E00", "#CC79A7")
-MARKERS = ("o", "X", "s", "^", "v", "D", "P", "*", "h", ">", "<", "p")
+MARKERS = ("o", "p", "s", "^", "v", "D", "P", "*", "h", ">", "<", "X")
 _RC: Any = {
     "font.size": 8,
     "axes.titlesize": 8,
