@@ -2,8 +2,12 @@
 
 import ast
 import hashlib
+import json
+import re
 from collections import Counter
 from collections.abc import Iterable
+from contextlib import suppress
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -16,6 +20,11 @@ COLUMNS = {
     "abstract": ("abstract", "text"),
     "keyphrases": ("keyphrases", "keywords"),
 }
+_OPTIONAL = ("genre", "stemmed", "reader_keyphrases", "author_keyphrases", "alternatives")
+
+_QUOTED_LIST = re.compile(r"""\[\s*['"].*|[({]\s*['"].*['"],?\s*[)}]""", re.DOTALL)
+_QUOTED_ITEM = re.compile(r"""('(?:[^'\\]|\\.)*+(?:'|\Z)|"(?:[^"\\]|\\.)*+(?:"|\Z))\s*,?""", re.DOTALL)
+_BARE_LIST = re.compile(r"\[[^\[\]]*\]")
 
 
 def as_documents(source: pd.DataFrame | str | Iterable[str]) -> pd.DataFrame:
@@ -23,7 +32,8 @@ def as_documents(source: pd.DataFrame | str | Iterable[str]) -> pd.DataFrame:
 
     A row without an id takes its index. A repeated id gets `#2`, `#3`, ...; `source_id` keeps the original.
     """
-    docs = with_standard_names(source if isinstance(source, pd.DataFrame) else _table_of_texts(source))
+    table = source if isinstance(source, pd.DataFrame) else _table_of_texts(source)
+    docs = table.rename(columns=standard_names(tuple(table.columns)))
     if "title" not in docs and "abstract" not in docs:
         found = ", ".join(map(repr, docs.columns)) or "none"
         raise ValueError(f"documents need 'title' or 'abstract' in their header row. Columns found: {found}.")
@@ -47,18 +57,19 @@ def as_documents(source: pd.DataFrame | str | Iterable[str]) -> pd.DataFrame:
     return docs[[*COLUMNS, *(name for name in docs if name not in COLUMNS)]]
 
 
-def with_standard_names(table: pd.DataFrame) -> pd.DataFrame:
-    """`table` with the columns that kpgen reads renamed, whatever their letter case."""
+@lru_cache
+def standard_names(columns: tuple[Any, ...]) -> dict[Any, str]:
+    """kpgen's name for each of `columns` that it reads, whatever its letter case."""
     renames = {}
-    for standard, names in COLUMNS.items():
+    for standard, names in (COLUMNS | {name: (name,) for name in _OPTIONAL}).items():
         for name in names:
-            matches = [column for column in table.columns if str(column).strip().lower() == name]
+            matches = [column for column in columns if str(column).strip().lower() == name]
             if len(matches) > 1:
                 raise ValueError(f"several columns could be the {standard}: {matches}. Keep one of them.")
             if matches:
                 renames[matches[0]] = standard
                 break
-    return table.rename(columns=renames)
+    return renames
 
 
 def subset(docs: pd.DataFrame, limit: int | None, seed: int = 0) -> pd.DataFrame:
@@ -104,18 +115,29 @@ def _phrase_lists(cells: list[Any]) -> pd.Series:
     lists = []
     for cell in cells:
         if not isinstance(cell, list | tuple | np.ndarray):
-            text = _text(cell).strip()
-            cell = _literal(text) if text.startswith(("['", '["', "[]")) else text.split(separator)
+            cell = _split(_text(cell).strip(), separator)
         lists.append([phrase for item in cell if (phrase := _text(item).strip())])
     return pd.Series(lists, dtype=object)
 
 
+def _split(text: str, separator: str) -> list[Any]:
+    if _QUOTED_LIST.fullmatch(text):
+        with suppress(json.JSONDecodeError):
+            return json.loads(text)
+        # numpy prints no commas, and Python would join its neighbouring items into one phrase.
+        items = _QUOTED_ITEM.sub(r"\1,", text[1:-1])
+        return _literal(f"[{items}]")
+    if _BARE_LIST.fullmatch(text):
+        text = text[1:-1]
+    return text.split(separator if separator in text else ";")
+
+
 def _separator(texts: list[str]) -> str:
-    """A semicolon, unless the column has none and most of its cells have another mark."""
-    if not any(";" in text for text in texts):
-        for mark in "|\n,":
-            if 2 * sum(mark in text for text in texts) > len(texts):
-                return mark
+    """A semicolon, unless most cells have another mark and only stray ones have a semicolon."""
+    semicolons = sum(";" in text for text in texts)
+    for mark in "|\n,":
+        if sum(mark in text for text in texts) > max(len(texts) / 2, 5 * semicolons):
+            return mark
     return ";"
 
 

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from kpgen.corpus.documents import as_documents, with_standard_names
+from kpgen.corpus.documents import as_documents, standard_names
 from kpgen.corpus.jsonl import read_jsonl, read_lines
 
 _JSON_LINES = (".jsonl", ".ndjson", ".json")
@@ -16,7 +16,7 @@ _DELIMITED = (".csv", ".tsv", ".txt")
 def read_documents(path: Path) -> pd.DataFrame:
     """The documents in a file, in its order."""
     _, suffix = split_name(path)
-    table = pd.DataFrame(list(read_jsonl(path)), dtype=object) if suffix in _JSON_LINES else _read_cells(path)
+    table = _read_records(path) if suffix in _JSON_LINES else _read_cells(path)
     if table.columns.empty:
         raise ValueError(f"{path} is empty.")
     try:
@@ -25,7 +25,7 @@ def read_documents(path: Path) -> pd.DataFrame:
         raise ValueError(f"{path}: {error}") from None
     if docs.empty:
         raise ValueError(f"{path} has a header but no documents.")
-    if "abstract" not in with_standard_names(table):
+    if "abstract" not in standard_names(tuple(table.columns)).values():
         found = ", ".join(map(repr, table.columns))
         warnings.warn(
             f"{path} has no column called 'abstract', so only titles are read. It has {found}.", stacklevel=3
@@ -40,6 +40,15 @@ def split_name(path: Path) -> tuple[str, str]:
     if suffix not in _JSON_LINES + _DELIMITED:
         raise ValueError(f"cannot read {path}. Save it as .csv, .tsv or .jsonl.")
     return unpacked.stem, suffix
+
+
+def _read_records(path: Path) -> pd.DataFrame:
+    """Keys are renamed in each record, since joined files may say `text` here and `abstract` there."""
+    records = []
+    for record in read_jsonl(path):
+        names = standard_names(tuple(record))
+        records.append({names.get(key, key): value for key, value in record.items()})
+    return pd.DataFrame(records, dtype=object)
 
 
 def _read_cells(path: Path) -> pd.DataFrame:

@@ -47,6 +47,11 @@ def test_rows_without_ids_keep_theirs_when_the_table_is_filtered():
         (["a, b|c"], [["a, b", "c"]]),
         (["['a; b', \"c's\"]", "[]"], [["a; b", "c's"], []]),
         (["[18F]FDG; PET"], [["[18F]FDG", "PET"]]),
+        ([str(np.array(["a b", "c's", "d, e"]))], [["a b", "c's", "d, e"]]),
+        (['[ "TCP\\/IP", null ]', "('a',)", "{'b', 'c'}"], [["TCP/IP"], ["a"], ["b", "c"]]),
+        (["[a b, c]", "[d, e]", "[]"], [["a b", "c"], ["d", "e"], []]),
+        (["a, b"] * 6 + ["c; d"], [["a", "b"]] * 6 + [["c", "d"]]),
+        (["a|b"] * 5 + ["t(9;22)|c"], [["a", "b"]] * 5 + [["t(9;22)", "c"]]),
     ],
 )
 def test_gold_written_as_text(cells, lists):
@@ -73,6 +78,7 @@ def test_ids_are_unique_and_a_second_pass_changes_nothing(ids):
         (pd.DataFrame({"name": ["x"]}), "Columns found: 'name'"),
         (pd.DataFrame({"Title": ["x"], "title": ["y"]}), "several columns could be the title"),
         (pd.DataFrame({"abstract": [["token", "list"]]}), "must be text"),
+        (pd.DataFrame({"title": ["x"], "keyphrases": ["['cut', 'of"]}), "cannot read the list"),
         ([{"title": "x"}], "not dict"),
         (None, "not NoneType"),
     ],
@@ -102,3 +108,8 @@ def test_subsets_are_nested_and_in_order(limit, more, seed):
 def test_a_limit_is_a_positive_whole_number(limit):
     with pytest.raises(ValueError, match="limit must be"):
         subset(numbered(3), limit)
+
+
+def test_optional_columns_are_found_in_any_case():
+    docs = as_documents(pd.DataFrame({"Title": ["T"], "Genre": ["news"], "STEMMED": ["TRUE"]}))
+    assert docs[["genre", "stemmed"]].values.tolist() == [["news", True]]

@@ -95,3 +95,8 @@ def test_a_file_that_cannot_be_read_names_the_cause(read, name, content, message
     with pytest.raises(ValueError, match=message) as error:
         read(name, content)
     assert name in str(error.value)
+
+
+def test_records_may_differ_in_their_keys(read):
+    docs = read("d.jsonl", '{"abstract": "a", "keyphrases": ["x"]}\n{"Text": "b", "keywords": ["y"]}')
+    assert docs[["abstract", "keyphrases"]].values.tolist() == [["a", ["x"]], ["b", ["y"]]]
