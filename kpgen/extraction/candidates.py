@@ -1,15 +1,17 @@
 """Noun-phrase candidates: the longest matches of a grammar that stay inside a sentence."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
 from kpgen.extraction.memory import Memory
-from kpgen.extraction.tokens import Tokens
+from kpgen.extraction.tokens import TAGS, Tokens
 
 # A longer run of nouns is a table or a list that has lost its commas, and is cut into pieces.
 MAX_WORDS = 12
+# Stop lists hold nearly all such words, so a grammar that asks for them would otherwise never match.
+LINKS = "".join(TAGS[name] for name in ("ADP", "CCONJ", "DET", "PART"))
 
 
 class Candidate(NamedTuple):
@@ -54,24 +56,32 @@ def find_candidates(tokens: Tokens, rules: Rules) -> list[Candidate]:
     # A stop word cuts a phrase as a verb would.
     tags = "".join(
         [
-            " " if term in rules.stop_words else tag
+            " " if term in rules.stop_words and tag not in LINKS else tag
             for term, tag in zip(tokens.terms, tokens.tags, strict=True)
         ]
     )
-    match = rules.grammar.match
     offsets: dict[tuple[str, ...], list[int]] = {}
-    for start, stop in tokens.sentences():
-        while start < stop:
-            found = match(tags, start, min(start + MAX_WORDS, stop))
-            if found is None or (end := found.end()) == start:
-                start += 1
-                continue
-            if end - start >= rules.min_words and not (
-                end == start + 1 and _is_variable(tokens.words[start])
-            ):
-                offsets.setdefault(tokens.stems[start:end], []).append(start)
-            start = end
+    for start, end in _longest_matches(rules.grammar, tags, tokens.sentences()):
+        if end - start >= rules.min_words and not (end == start + 1 and _is_variable(tokens.words[start])):
+            offsets.setdefault(tokens.stems[start:end], []).append(start)
     return [Candidate(stems, _phrase(tokens, at, len(stems)), at) for stems, at in offsets.items()]
+
+
+def _longest_matches(
+    grammar: re.Pattern[str], tags: str, sentences: list[tuple[int, int]]
+) -> Iterator[tuple[int, int]]:
+    """`grammar.match` would take the first alternative that fits, so each length is tried instead."""
+    runs = re.compile(f"[{''.join(filter(str.isalpha, grammar.pattern))}]+")
+    for sentence in sentences:
+        for run in runs.finditer(tags, *sentence):
+            start, stop = run.span()
+            while start < stop:
+                end = min(start + MAX_WORDS, stop)
+                while end > start and not grammar.fullmatch(tags, start, end):
+                    end -= 1
+                if end > start:
+                    yield start, end
+                start = max(end, start + 1)
 
 
 def _is_variable(word: str) -> bool:

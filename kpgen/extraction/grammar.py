@@ -15,7 +15,7 @@ def compile_grammar(grammar: str) -> re.Pattern[str]:
     advice = f"Write tags with ( ) | * + ? and {{m,n}}, as in {DEFAULT_GRAMMAR!r}."
     letters = re.sub(r"[A-Za-z]+", lambda tag: named("tag", tag[0].upper(), TAGS), grammar)
     letters = "".join(letters.split())
-    if not re.fullmatch(r"([A-Z()|*+?]|\{\d*,?\d*\})+", letters):
+    if not (letters.isupper() and re.fullmatch(r"([A-Z()|*+?]|\{\d*,?\d*\})+", letters)):
         raise ValueError(f"cannot read the grammar {grammar!r}. {advice}")
     try:
         return re.compile(letters)

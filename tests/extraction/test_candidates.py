@@ -14,6 +14,17 @@ def test_adjectives_then_nouns(document):
     assert phrases(document(text, grammar="verb? adj{1,2}")) == ["fast", "big", "runs slow"]
 
 
+def test_the_longest_alternative_wins_in_any_order(document):
+    for grammar in ("NOUN | NOUN ADJ", "NOUN ADJ | NOUN"):
+        assert phrases(document("réseau profond/ADJ couche", grammar=grammar)) == ["réseau profond", "couche"]
+
+
+def test_a_grammar_that_asks_for_a_preposition_gets_it_despite_the_stop_list(document):
+    text, stop_words = "rate of/ADP change in/ADP paper", ["of", "in", "paper"]
+    assert phrases(document(text, stop_words, grammar="NOUN (ADP NOUN)*")) == ["rate of change"]
+    assert phrases(document(text, stop_words)) == ["rate", "change"]
+
+
 def test_a_stop_word_cuts(document):
     assert phrases(document("New/ADJ routing protocol paper index", ["new", "paper"])) == [
         "routing protocol",
@@ -58,6 +69,7 @@ def test_a_grammar_that_matches_nothing_at_all_still_ends(document):
         ("(NOUN", "missing \\)"),
         ("<NOUN>+", "Write tags"),
         ("", "Write"),
+        ("()", "Write tags"),
     ],
 )
 def test_a_bad_grammar_is_explained(grammar, message):
