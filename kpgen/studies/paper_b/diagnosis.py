@@ -20,6 +20,8 @@ from kpgen.studies.paper_b.measures import (
 from kpgen.studies.paper_b.tables import frame_of
 
 K = COMMON_CUTOFF
+# The paper's best ranker scores over 15 on every set. Far below that, the groups tie whoever wrote the gold.
+MIN_F1 = 5
 
 
 class Diagnosis(NamedTuple):
@@ -30,6 +32,18 @@ class Diagnosis(NamedTuple):
 
 def diagnose(measures: Measures) -> Diagnosis:
     """Claim B-4 tells the kind, and the ten rankers' mean gain tells whether to ban. Both at k = 5."""
+    ranker, mode = max(
+        ((ranker, mode) for ranker in LABELS for mode in ("F1_all", "F1_multi")),
+        key=lambda setting: measures[setting[1], setting[0], K][0],
+    )
+    if (best := measures[mode, ranker, K][0]) < MIN_F1:
+        return Diagnosis(
+            "undecided",
+            "undecided",
+            f"{measures.label} cannot be diagnosed: the best ranker's F1@{K} is {best:.1f}, so few gold "
+            "phrases are candidates. Check that the gold is split into phrases and uses the texts' own "
+            "words, and that the pipeline is for their language.",
+        )
     lead, gain = measures.lead("F1_all", K), measures.gain(LABELS, K)
     boundary = kind_boundary()
     kind, ban = _sign(lead - boundary, measures, "reader", "author"), _sign(gain, measures, "yes", "no")
@@ -43,17 +57,13 @@ def diagnose(measures: Measures) -> Diagnosis:
         "no": "Keep single words (min_words=1)",
         "undecided": "These documents do not settle whether to ban single words",
     }
-    ranker, mode = max(
-        ((ranker, mode) for ranker in LABELS for mode in ("F1_all", "F1_multi")),
-        key=lambda setting: measures[setting[1], setting[0], K][0],
-    )
     sentences = [
         f"{measures.label} {opening}: the F1@{K} of the rankers that avoid single words, less that of the "
         f"rankers that return many, is {_shown(lead)} points. The paper's reader sets lie above "
         f"{boundary:+.1f} and its author sets below.",
         f"{advice[ban]}: the ban changes the ten rankers' mean F1@{K} by {_shown(gain)}.",
         f"The best setting here is {ranker} with min_words={1 if mode == 'F1_all' else 2}, at "
-        f"{measures[mode, ranker, K][0]:.1f}. It was chosen on these labels, so expect less elsewhere.",
+        f"{best:.1f}. It was chosen on these labels, so expect less elsewhere.",
     ]
     if measures.documents < MIN_DOCUMENTS:
         sentences.append(f"A decision needs at least {MIN_DOCUMENTS} labelled documents.")

@@ -21,3 +21,13 @@ def test_noise_or_few_documents_decide_nothing(like_the_paper, doubt):
     found = diagnose(like_the_paper("inspec", own=True, **doubt))
     assert found[:2] == ("undecided", "undecided")
     assert "do not settle" in found.text
+
+
+def test_gold_that_no_ranker_finds_is_of_neither_kind(like_the_paper):
+    # Both groups score 0, and a lead of 0 lies on the readers' side of the boundary.
+    measures = like_the_paper("inspec", own=True)
+    for value in measures.values.values():
+        value[:] = 0
+    found = diagnose(measures)
+    assert found[:2] == ("undecided", "undecided")
+    assert "best ranker's F1@5 is 0.0" in found.text
