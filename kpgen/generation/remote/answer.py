@@ -40,9 +40,10 @@ class _Usage(BaseModel):
 
 
 class Answer(BaseModel):
-    """The parts of a chat completion that matter here. Servers leave out or null any but `choices`."""
+    """The parts of a chat completion that matter here. Servers leave out or null most of them."""
 
-    choices: list[_Choice]
+    choices: list[_Choice] = []
+    error: object = None  # how gateways report a failure behind status 200
     model: str | None = None
     system_fingerprint: str | None = None
     usage: _Usage | None = None
@@ -74,7 +75,11 @@ class Answer(BaseModel):
             text = join(prefill, message.content) if message.content else ""
             if message.refusal or choice.finish_reason == "content_filter":
                 text, finish = message.refusal or "", "refusal"
-            elif choice.finish_reason in _FAILED or (message.content is None and finish == "stop"):
+            elif (
+                choice.finish_reason in _FAILED
+                or (message.content is None and finish == "stop")
+                or not (message.content or choice.finish_reason)  # broken off before it began
+            ):
                 continue
             elif stop_loops and is_looping(text):
                 finish = "loop"

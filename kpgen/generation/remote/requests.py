@@ -144,7 +144,12 @@ class Requests:
             if request.retries:
                 self._waiting.appendleft(replace(request, retries=request.retries - 1))
             else:
-                self._failed(request, RequestFailed(f"{self.server.address} answered without a reply."))
+                said = (
+                    f": {self.server.quoted(str(answer.error))}"
+                    if answer.error
+                    else ". Check OPENAI_BASE_URL."
+                )
+                self._failed(request, RequestFailed(f"{self.server.address} answered without a reply{said}"))
             return []
         self.dialect.settle(answer, len(request.numbers))
         self._failing.clear()

@@ -66,6 +66,7 @@ class Server:
         parts = urlsplit(url)
         query = dict(parse_qsl(parts.query))
         self._secrets = [key, parts.password or "", *query.values()]
+        self._key_ends = [key[:8], key[-12:]] if len(key) >= 16 else []
         # The client's own retries would multiply ours, wait out an exhausted quota and ignore Ctrl-C.
         self._client = openai.OpenAI(
             base_url=parts._replace(query="").geturl(),
@@ -104,15 +105,20 @@ class Server:
             if failures > retries or wait > LONGEST_WAIT or self.stopped.wait(wait):
                 raise failure
 
+    def quoted(self, text: str) -> str:
+        """The server's words, fit for an error. They may quote a key that is cut short or partly masked."""
+        words = self._redacted(text, shortest=4).split()
+        return " ".join("***" if any(end in word for end in self._key_ends) else word for word in words)[:500]
+
     def _judge(self, error: openai.APIError) -> tuple[OSError, int, float | None]:
         """What to raise, after how many retries, and the wait that the server asks for."""
         if not isinstance(error, openai.APIStatusError):
-            cause = self._redacted(str(error.__cause__ or error))
+            cause = self.quoted(str(error.__cause__ or error))
             advice = "Check that the server is running, and OPENAI_BASE_URL."
             return ConnectionError(f"no answer from {self.address} ({cause}). {advice}"), RETRIES, None
         status, body = error.status_code, error.body
         words = body.get("message", body) if isinstance(body, dict) else body
-        reason = " ".join(self._redacted(f"{words or ''} {error.code or ''}").split())[:500]
+        reason = self.quoted(f"{words or ''} {error.code or ''}")
         said = f"{self.address} answered {status}: {reason}"
         wait = _asked_wait(error.response.headers)
         if status == 401 or (status == 403 and "logprobs" not in reason):
@@ -131,7 +137,7 @@ class Server:
             return RequestFailed(said), RETRIES, wait
         return Rejected(said, reason, str(error.param or "")), 0, None
 
-    def _redacted(self, text: str, shortest: int = 4) -> str:
+    def _redacted(self, text: str, shortest: int) -> str:
         for secret in self._secrets:
             if len(secret) >= shortest:
                 text = text.replace(secret, "***")

@@ -60,6 +60,7 @@ def test_loops_are_marked(mock, generate, stop_loops, finish):
     [
         lambda mock, request: mock.answer(request, None),
         lambda mock, request: mock.answer(request, n=0),
+        lambda mock, request: mock.answer(request, "", finish_reason=None),
         lambda mock, request: mock.answer(request, '["tid', finish_reason="abort"),
         lambda mock, request: (200, "<html>Sign in</html>", {}),
         lambda mock, request: mock.error(200, "Upstream failed."),
@@ -71,6 +72,14 @@ def test_a_failure_behind_a_200_is_not_stored(mock, generate, failure):
         generate()
     mock.respond = mock.answer
     assert generate()["phrases"].tolist() == [PHRASES] * 3
+
+
+def test_an_error_behind_a_200_is_retried_and_then_quoted(mock, generate):
+    mock.reject("Upstream is overloaded.", lambda request: len(mock.requests) == 1, 200)
+    assert generate()["phrases"].tolist() == [PHRASES] * 3
+    mock.reject("Upstream is overloaded.", lambda request: True, 200)
+    with pytest.raises(OSError, match="Upstream is overloaded"):
+        generate(seed=1)
 
 
 def test_a_run_that_only_reasons_stops_and_stores_nothing(mock, generate, monkeypatch):

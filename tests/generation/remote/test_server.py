@@ -60,6 +60,14 @@ def test_a_key_that_the_server_echoes_goes_nowhere(mock, generate, monkeypatch, 
     assert KEY not in "".join(traceback.format_exception(raised.value)) + caplog.text + stored.read_text()
 
 
+@pytest.mark.parametrize("status", [200, 400])
+def test_a_key_quoted_in_part_is_hidden_too(mock, generate, monkeypatch, status):
+    monkeypatch.setenv("OPENAI_API_KEY", KEY)
+    mock.reject(f"Keys {KEY[:20]}... and ...{KEY[-14:]} expired", lambda request: True, status)
+    with pytest.raises(OSError, match=r"Keys \*\*\* and \*\*\* expired"):
+        generate()
+
+
 def test_credentials_in_the_address_are_not_stored(mock, generate, monkeypatch, tmp_path):
     monkeypatch.setenv("OPENAI_BASE_URL", mock.url.replace("//", "//me:hunter2@") + "/?token=hunter3")
     assert generate().attrs["model"]["address"] == mock.url
