@@ -8,12 +8,14 @@ from typing import Any
 
 import matplotlib as mpl
 import numpy as np
+import seaborn as sns
 from matplotlib.figure import Figure
 
 COLUMN, PAGE = 3.0, 6.3  # inches
 COLOURS = ("#000000", "#999999", "#E69F00", "#56B4E9", "#009E73", "#0072B2", "#D55E00", "#CC79A7")
 MARKERS = ("o", "p", "s", "^", "v", "D", "P", "*", "h", ">", "<", "X")
-_RC: Any = {
+_RC: Any = sns.axes_style("ticks") | {
+    "font.sans-serif": ["DejaVu Sans"],  # it ships with matplotlib, so figures are alike on every machine
     "font.size": 8,
     "axes.titlesize": 8,
     "axes.spines.top": False,
