@@ -1,4 +1,4 @@
-"""From a server's answer to samples. A choice that failed gives none."""
+"""From a server's answer to samples. A choice that failed, or has no text, gives none."""
 
 from pydantic import BaseModel, ValidationError
 
@@ -66,6 +66,10 @@ class Answer(BaseModel):
         reported = (self.usage.completion_tokens if self.usage else None) or 0
         return max(reported, sum(len(choice.tokens) for choice in self.choices))
 
+    @property
+    def is_cut_off(self) -> bool:
+        return any(choice.finish_reason == "length" for choice in self.choices)
+
     def samples(self, prefill: str, stop_loops: bool, shortened: bool) -> list[Sample]:
         served = " ".join(filter(None, [self.model, self.system_fingerprint]))
         samples = []
@@ -75,11 +79,7 @@ class Answer(BaseModel):
             text = join(prefill, message.content) if message.content else ""
             if message.refusal or choice.finish_reason == "content_filter":
                 text, finish = message.refusal or "", "refusal"
-            elif (
-                choice.finish_reason in _FAILED
-                or (message.content is None and finish == "stop")
-                or not (message.content or choice.finish_reason)  # broken off before it began
-            ):
+            elif choice.finish_reason in _FAILED or not (message.content or "").strip():
                 continue
             elif stop_loops and is_looping(text):
                 finish = "loop"

@@ -17,7 +17,7 @@ from typing import Any
 
 from kpgen.generation.backend import Decoding, Job, Sample, Usage, stream_seed
 from kpgen.generation.remote.answer import Answer
-from kpgen.generation.remote.dialect import Dialect
+from kpgen.generation.remote.dialect import MOST_CHOICES, Dialect
 from kpgen.generation.remote.server import Rejected, RequestFailed, Server, is_openai
 
 log = logging.getLogger(__name__)
@@ -25,8 +25,8 @@ log = logging.getLogger(__name__)
 Drawn = tuple[Job, int, Sample]
 # vLLM and llama.cpp seed choice i with seed + i, so each sample number gets more seeds than any n uses.
 SEED_SPACING = 1024
+RETRIES = 2  # for answers that hold no reply, each with seeds of its own
 MOST_FAILURES = 3  # documents in a row, before the run is given up
-MOST_BLANKS = 30  # replies without text, before the first that has some
 GRACE = 30  # seconds that Ctrl-C waits for requests already paid for
 _TOO_LONG = re.compile(
     r"context.(?:length|size|window)|maximum model length"
@@ -41,7 +41,7 @@ class _Request:
     job: Job
     numbers: tuple[int, ...]
     share: float = 1.0  # of the document's characters
-    retries: int = 2  # for answers that hold no reply
+    retries: int = RETRIES
 
 
 class Requests:
@@ -58,7 +58,6 @@ class Requests:
         self._failing: set[str] = set()  # the jobs that have failed since the last success
         self._shares: dict[str, float] = {}  # how much fits, of the documents that were too long
         self._error: Exception | None = None
-        self._blanks: list[Drawn] | None = []  # None once a reply has had text
         self._reported: set[str] = set()
 
     def draw(self, jobs: Sequence[Job]) -> Generator[Drawn]:
@@ -81,11 +80,6 @@ class Requests:
             self.server.close()
         if self._error:
             raise self._error
-        if self._blanks:
-            raise ValueError(
-                f"{self.dialect.model} wrote no text in {len(self._blanks)} replies, so none was stored. "
-                f"Hidden reasoning counts against max_tokens={self.decoding.max_tokens}: raise it."
-            )
 
     def _send(self) -> int:
         """Start what there is room for, and say how many requests are in flight."""
@@ -100,6 +94,7 @@ class Requests:
             job, share = request.job, self._shares.get(request.job.key, 1)
             request = replace(request, share=share)
             seed = stream_seed(self.decoding.seed, job.key, 0) % 2**30 + request.numbers[0] * SEED_SPACING
+            seed += (RETRIES - request.retries) * MOST_CHOICES
             chat = job.chat.shortened(share) if share < 1 else job.chat
             body = self.dialect.body(chat, len(request.numbers), seed)
             self._in_flight += 1
@@ -122,17 +117,7 @@ class Requests:
         else:
             self._failed(request, outcome)
             return
-        drawn = [(request.job, *numbered) for numbered in zip(request.numbers, samples, strict=False)]
-        # A blank reply is the model's answer only if the settings let it write others.
-        if self._blanks is None:
-            yield from drawn
-        elif any(sample.text.strip() or sample.finish == "refusal" for sample in samples):
-            drawn, self._blanks = self._blanks + drawn, None
-            yield from drawn
-        else:
-            self._blanks += drawn
-            if len(self._blanks) >= MOST_BLANKS:
-                self.server.stopped.set()
+        yield from ((request.job, *numbered) for numbered in zip(request.numbers, samples, strict=False))
 
     def _answered(self, request: _Request, answer: Answer) -> list[Sample]:
         self.usage.requests += 1
@@ -144,12 +129,7 @@ class Requests:
             if request.retries:
                 self._waiting.appendleft(replace(request, retries=request.retries - 1))
             else:
-                said = (
-                    f": {self.server.quoted(str(answer.error))}"
-                    if answer.error
-                    else ". Check OPENAI_BASE_URL."
-                )
-                self._failed(request, RequestFailed(f"{self.server.address} answered without a reply{said}"))
+                self._failed(request, RequestFailed(self._why_no_reply(answer)))
             return []
         self.dialect.settle(answer, len(request.numbers))
         self._failing.clear()
@@ -157,6 +137,14 @@ class Requests:
             self._waiting.appendleft(replace(request, numbers=rest))
         self._remark(answer, samples)
         return samples
+
+    def _why_no_reply(self, answer: Answer) -> str:
+        said = f"{self.server.address} answered without a reply"
+        if answer.error:
+            return f"{said}: {self.server.quoted(str(answer.error))}"
+        if answer.is_cut_off:
+            return f"{said}. Hidden reasoning counts against max_tokens={self.decoding.max_tokens}: raise it."
+        return f"{said}. Check OPENAI_BASE_URL."
 
     def _rejected(self, request: _Request, body: dict[str, Any], rejection: Rejected) -> list[Sample]:
         chat = request.job.chat
@@ -201,8 +189,6 @@ class Requests:
         for sample in samples:
             if sample.finish == "refusal":
                 self._report("The model refused some documents; their samples have finish='refusal'.")
-            elif not sample.text.strip():
-                self._report("Some replies have no text. Hidden reasoning counts against max_tokens.")
             elif sample.logprob is None:
                 self._report("The server gives no log-probabilities, so samples keep their order of arrival.")
 

@@ -59,6 +59,7 @@ def test_loops_are_marked(mock, generate, stop_loops, finish):
     "failure",
     [
         lambda mock, request: mock.answer(request, None),
+        lambda mock, request: mock.answer(request, " "),
         lambda mock, request: mock.answer(request, n=0),
         lambda mock, request: mock.answer(request, "", finish_reason=None),
         lambda mock, request: mock.answer(request, '["tid', finish_reason="abort"),
@@ -85,18 +86,21 @@ def test_an_error_behind_a_200_is_retried_and_then_quoted(mock, generate):
 def test_a_run_that_only_reasons_stops_and_stores_nothing(mock, generate, monkeypatch):
     monkeypatch.setenv("KPGEN_CONCURRENCY", "1")
     mock.respond = lambda request: mock.answer(request, None, finish_reason="length")
-    with pytest.raises(ValueError, match="max_tokens=500"):
+    with pytest.raises(OSError, match="max_tokens=500"):
         generate(20, n=10)
-    assert len(mock.requests) == 30 / 10
+    assert len(mock.requests) == 3 * 3  # documents, and tries for each
+    assert len({request["seed"] for request in mock.requests}) == 9
     mock.respond = mock.answer
     assert generate()["phrases"].tolist() == [PHRASES] * 3
 
 
-def test_one_document_lost_to_reasoning_is_cut_off(mock, generate, caplog):
+def test_a_document_lost_to_reasoning_is_an_error_and_the_others_are_kept(mock, generate):
     blank = {"text": "", "finish_reason": "length"}
     mock.respond = lambda request: mock.answer(request, **(blank if mock.is_about(request, 0) else {}))
-    assert generate(2, n=1)["finish"].tolist() == ["length", "stop"]
-    assert "no text" in caplog.text
+    with pytest.raises(OSError, match="max_tokens=500"):
+        generate(2, n=1)
+    mock.respond = mock.answer
+    assert generate(2, n=1).attrs["usage"]["requests"] == 1
 
 
 def test_the_served_model_is_stored(mock, generate, tmp_path):
