@@ -8,9 +8,9 @@ temperatures: [0.8]
 seeds: [0]
 n: 10
 also:
-  # As in the paper, the other prompts get one sample. On Inspec they get ten, and every aggregation.
-  - {datasets: [krapivin-tokenized, semeval2010, kp20k], prompts: [present, absent, order, length, combined], n: 1}
+  # On Inspec the other prompts get ten samples too, and every aggregation. Elsewhere one, as in the paper.
   - {datasets: [inspec], prompts: [present, absent, order, length, combined]}
+  - {datasets: [krapivin-tokenized, semeval2010, kp20k], prompts: [present, absent, order, length, combined], n: 1}
   - {datasets: [inspec], search: beam}
   - {datasets: [inspec], examples: 3}
   - {datasets: [inspec], examples: 3, examples_from: train}
