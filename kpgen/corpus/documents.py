@@ -103,9 +103,11 @@ def _text(cell: Any) -> str:
         return cell
     if not pd.api.types.is_scalar(cell):
         raise ValueError(f"an id, title, abstract or phrase must be text, not {cell!r:.80}.")
-    if pd.isna(cell):
-        return ""
-    # One gap in a column of whole numbers makes pandas turn them all into floats.
+    return "" if pd.isna(cell) else as_text(cell)
+
+
+def as_text(cell: Any) -> str:
+    """`7` for 7.0: one gap in a column of whole numbers makes pandas turn them all into floats."""
     return str(int(cell) if isinstance(cell, float) and cell.is_integer() else cell)
 
 

@@ -9,6 +9,7 @@ from typing import Any, NamedTuple, TypeAlias
 import numpy as np
 import pandas as pd
 
+from kpgen.corpus.documents import as_text
 from kpgen.corpus.jsonl import read_jsonl
 from kpgen.evaluation.conventions import CONVENTIONS, Convention
 from kpgen.evaluation.matching import Matcher
@@ -168,7 +169,7 @@ def _from_lists(table: pd.DataFrame, column: str, docs: pd.DataFrame) -> list[An
 
 
 def _id(value: Any) -> str:
-    return str(int(value) if isinstance(value, float) and value.is_integer() else value).strip()
+    return as_text(value).strip()
 
 
 def _check_cut(table: pd.DataFrame, convention: Convention) -> None:

@@ -10,6 +10,7 @@ from kpgen.evaluation import resampling
 from kpgen.evaluation.scores import Scores
 
 ALPHA = 0.05
+MIN_DOCUMENTS = 20  # with fewer, a bootstrap interval is too narrow to decide anything
 Verdict = Literal["supported", "contradicted", "undecided"]
 
 

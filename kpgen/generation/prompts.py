@@ -69,13 +69,15 @@ class Chat:
     title: str = ""
     abstract: str = ""
 
-    def messages(self) -> list[dict[str, str]]:
-        """The turns up to the model's own, which starts with `prefill`."""
+    def messages(self, has_system: bool = True) -> list[dict[str, str]]:
+        """The turns up to the model's own. Without a system role, that text opens the user's first turn."""
         turns = [("system", self.system)]
         for example in self.examples:
             answer = json.dumps(list(example.keyphrases), ensure_ascii=False)
             turns += [("user", self._ask(example.title, example.abstract)), ("assistant", answer)]
         turns.append(("user", self._ask(self.title, self.abstract)))
+        if not has_system:
+            turns[:2] = [("user", f"{self.system}\n\n{turns[1][1]}")]
         return [{"role": role, "content": content} for role, content in turns]
 
     def shortened(self, share: float) -> "Chat":

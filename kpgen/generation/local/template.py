@@ -35,13 +35,12 @@ class Template:
             )
 
     def render(self, chat: Chat) -> str:
-        system, first, *rest = (
+        turns = [
             # A document that quotes a turn marker must not end its turn.
             {**turn, "content": self._markers.sub(lambda m: f"{m[0][0]} {m[0][1:]}", turn["content"])}
-            for turn in chat.messages()
-        )
-        folded = {**first, "content": f"{system['content']}\n\n{first['content']}"}
-        text = self._apply([system, first, *rest] if self.has_system else [folded, *rest])
+            for turn in chat.messages(self.has_system)
+        ]
+        text = self._apply(turns)
         if text.rstrip().endswith("<think>"):  # this template always starts reasoning
             text += "\n</think>\n\n"
         return text + chat.prefill

@@ -60,10 +60,7 @@ class Dialect:
         return chat.prefill if _CONTINUE.keys() <= self._fields.keys() else ""
 
     def body(self, chat: Chat, n: int, seed: int) -> dict[str, Any]:
-        messages, fields = chat.messages(), dict(self._fields)
-        if self._folds_system:
-            system = messages.pop(0)["content"]
-            messages[0]["content"] = f"{system}\n\n{messages[0]['content']}"
+        messages, fields = chat.messages(has_system=not self._folds_system), dict(self._fields)
         if prefill := self.prefill(chat):
             messages.append({"role": "assistant", "content": prefill})
         else:

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 from scipy.special import ndtri
 
-from kpgen.evaluation.significance import ALPHA, Verdict, overall
+from kpgen.evaluation.significance import ALPHA, MIN_DOCUMENTS, Verdict, overall
 from kpgen.report.paper_a import labels
 from kpgen.report.paper_a.labels import BASELINE, F1, FREQUENCY, KINDS, MERGES
 from kpgen.report.published import published
@@ -16,7 +16,6 @@ from kpgen.report.table import Cell, Table
 from kpgen.studies.paper_a.results import Results
 
 MARGIN = 0.05  # a gain below this share of the baseline's score is no gain to speak of
-MIN_DOCUMENTS = 20  # with fewer, a bootstrap interval is too narrow to trust
 RULE = (
     "A difference is in points, and is the mean over the models, datasets and metrics that the run has "
     "(Ahead counts those where it is positive). Its interval is a paired bootstrap over documents, the "

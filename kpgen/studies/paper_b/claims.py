@@ -7,13 +7,12 @@ import numpy as np
 from scipy.special import ndtr
 
 from kpgen.evaluation import resampling
-from kpgen.evaluation.significance import ALPHA, Verdict, holm, overall
+from kpgen.evaluation.significance import ALPHA, MIN_DOCUMENTS, Verdict, holm, overall
 from kpgen.report.published import PAPER_B, marked
 from kpgen.report.table import Table
 from kpgen.studies.paper_b.measures import (
     GROUP_2,
     LABELS,
-    MIN_DOCUMENTS,
     Measures,
     published_measures,
     with_interval,

@@ -6,13 +6,13 @@ from typing import NamedTuple
 import numpy as np
 
 from kpgen.evaluation import resampling
+from kpgen.evaluation.significance import MIN_DOCUMENTS
 from kpgen.report.published import PAPER_B, marked
 from kpgen.report.table import Table
 from kpgen.studies.paper_b.claims import precision_gap, two_word_surplus
 from kpgen.studies.paper_b.measures import (
     COMMON_CUTOFF,
     LABELS,
-    MIN_DOCUMENTS,
     Measures,
     published_measures,
     with_interval,

@@ -39,8 +39,6 @@ GROUP_2 = ("firstphrases", "topicrank", "multipartiterank", "kpminer")
 LENGTHS = (1, 2, 3)
 CUTOFFS = {"reader": (5, 10), "author": (3, 5), None: (3, 5, 10)}
 COMMON_CUTOFF = 5
-# Resampling fewer documents than this gives intervals too narrow to decide anything.
-MIN_DOCUMENTS = 20
 
 
 @dataclass(frozen=True, eq=False)
