@@ -51,3 +51,8 @@ def _fold(token: str) -> str:
     if token.isascii():
         return token.lower()
     return _UNSEEN.sub("", unicodedata.normalize("NFKD", token).casefold())
+
+
+def is_unspaced(character: str) -> bool:
+    """Whether the character's script lets a word end without a space, which makes it a token of its own."""
+    return bool(regex.match(_UNSPACED, character))
