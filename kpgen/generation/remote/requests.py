@@ -18,7 +18,7 @@ from typing import Any
 from kpgen.generation.backend import Decoding, Job, Sample, Usage, stream_seed
 from kpgen.generation.remote.answer import Answer
 from kpgen.generation.remote.dialect import MOST_CHOICES, Dialect
-from kpgen.generation.remote.server import Rejected, RequestFailed, Server, is_openai
+from kpgen.generation.remote.server import FILTERED, Rejected, RequestFailed, Server, is_openai
 
 log = logging.getLogger(__name__)
 
@@ -148,7 +148,7 @@ class Requests:
 
     def _rejected(self, request: _Request, body: dict[str, Any], rejection: Rejected) -> list[Sample]:
         chat = request.job.chat
-        if "content_filter" in rejection.reason or "invalid_prompt" in rejection.reason:
+        if FILTERED.search(rejection.reason):
             self._report("The server's content filter refused some documents.")
             return [Sample("", None, None, "refusal")] * len(request.numbers)
         if _TOO_LONG.search(rejection.reason):
@@ -168,7 +168,9 @@ class Requests:
     def _failed(self, request: _Request, error: Exception) -> None:
         """Keep the error for the end. One bad document does not hold up the others."""
         if not self.server.stopped.is_set():
-            self._error = error
+            chat = request.job.chat
+            where = f"{error} The document begins {chat.title or chat.abstract!r:.60}."
+            self._error = RequestFailed(where) if isinstance(error, RequestFailed) else error
         if not self.dialect.settled:  # what was given up did not help, so other documents keep it
             self.dialect = self._first_dialect()
         self._failing.add(request.job.key)

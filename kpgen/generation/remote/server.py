@@ -19,6 +19,7 @@ FIRST_WAIT, LONGEST_WAIT = 0.5, 120  # seconds
 _NO_CREDIT = re.compile(
     r"insufficient.quota|exceeded your current quota|billing_|credit balance", re.IGNORECASE
 )
+FILTERED = re.compile(r"content.(?:filter|policy)|invalid_prompt|moderation|flagged", re.IGNORECASE)
 _UNSUPPORTED = re.compile(r"only one completion|unsupported|not supported", re.IGNORECASE)
 
 
@@ -121,12 +122,15 @@ class Server:
         reason = self.quoted(f"{words or ''} {error.code or ''}")
         said = f"{self.address} answered {status}: {reason}"
         wait = _asked_wait(error.response.headers)
-        if status == 401 or (status == 403 and "logprobs" not in reason):
-            # The server's words are left out: they often quote part of the key.
-            advice = "Check OPENAI_API_KEY, and that it may use this model."
-            return PermissionError(f"{self.address} refused the key ({status}). {advice}"), 0, None
+        # For 401 and 403 the server's words are left out: they often quote part of the key.
+        advice = "Check OPENAI_API_KEY, and that it may use this model."
+        if status == 401:
+            return PermissionError(f"{self.address} refused the key (401). {advice}"), 0, None
         if status == 402 or _NO_CREDIT.search(f"{reason} {error.type}"):
             return PermissionError(f"the quota is used up; add credit and run again. {said}"), 0, None
+        if status == 403 and "logprobs" not in reason and not FILTERED.search(reason):
+            other = "If other documents pass, a firewall objects to this one's text."
+            return RequestFailed(f"{self.address} refused the request (403). {advice} {other}"), 0, None
         if status == 404:
             return OSError(f"check the model's name, and that OPENAI_BASE_URL ends in /v1. {said}"), 0, None
         if status == 429:
@@ -140,8 +144,13 @@ class Server:
     def _redacted(self, text: str, shortest: int) -> str:
         for secret in self._secrets:
             if len(secret) >= shortest:
-                text = text.replace(secret, "***")
+                text = re.sub("".join(map(_however_escaped, secret)), "***", text)
         return text
+
+
+def _however_escaped(character: str) -> str:
+    """A pattern for `/` that also finds `\\/` and `\\u002F`, even in JSON that lies within JSON."""
+    return rf"(?:\\{{0,7}}{re.escape(character)}|\\{{1,4}}u(?i:{ord(character):04x}))"
 
 
 def _asked_wait(headers: Mapping[str, str]) -> float | None:

@@ -48,12 +48,18 @@ def test_it_works_inside_a_running_event_loop(mock, generate):
     assert len(asyncio.run(cell())) == 3
 
 
-def test_a_failed_document_is_all_that_a_rerun_pays_for(mock, generate):
-    mock.reject("Crashed.", lambda request: mock.is_about(request, 2), 500)
-    with pytest.raises(OSError, match="Crashed"):
+@pytest.mark.parametrize(("status", "document"), [(500, 2), (403, 2), (403, 0)])
+def test_a_failed_document_is_named_and_is_all_that_a_rerun_pays_for(mock, generate, status, document):
+    mock.reject("No.", lambda request: mock.is_about(request, document), status)
+    with pytest.raises(OSError, match=f"{status}.*Tides {document}"):
         generate(20)
     mock.respond = mock.answer
     assert generate(20).attrs["usage"]["requests"] == 1
+
+
+def test_a_document_that_moderation_forbids_is_a_refusal(mock, generate):
+    mock.reject("Your input was flagged by moderation.", lambda request: mock.is_about(request, 0), 403)
+    assert generate(2, n=1)["finish"].tolist() == ["refusal", "stop"]
 
 
 def test_what_was_paid_for_before_the_quota_ran_out_is_kept(mock, generate):

@@ -1,3 +1,4 @@
+import json
 import logging
 import time
 import traceback
@@ -21,7 +22,7 @@ def test_a_passing_fault_is_retried(mock, generate, status):
     ("status", "fields", "advice", "requests"),
     [
         (401, {}, "OPENAI_API_KEY", 1),
-        (403, {}, "OPENAI_API_KEY", 1),
+        (403, {}, "OPENAI_API_KEY", 3),
         (404, {}, "model's name", 1),
         (429, {"code": "insufficient_quota"}, "quota is used up", 1),
         (429, {"headers": {"Retry-After": "3600"}}, "rate limit", 1),
@@ -58,6 +59,17 @@ def test_a_key_that_the_server_echoes_goes_nowhere(mock, generate, monkeypatch, 
     (stored,) = tmp_path.rglob("*.jsonl")
     assert raised.value.__context__ is None
     assert KEY not in "".join(traceback.format_exception(raised.value)) + caplog.text + stored.read_text()
+
+
+@pytest.mark.parametrize("slash", [r"\/", r"\u002F", r"\\/", r"\\\/", r"\\u002f"])
+def test_a_key_that_a_reply_spells_with_escapes_is_hidden(mock, generate, monkeypatch, slash):
+    monkeypatch.setenv("OPENAI_API_KEY", "0123456789/abcdefghij")
+    mock.respond = lambda request: (
+        200,
+        json.dumps(mock.answer(request, '["key 0123456789/abcdefghij"]')[1]).replace("/", slash),
+        {},
+    )
+    assert set(generate()["text"]) == {'["key ***"]'}
 
 
 @pytest.mark.parametrize("status", [200, 400])
