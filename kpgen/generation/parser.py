@@ -47,6 +47,7 @@ _DECORATION = re.compile(rf"^[\s\[]*+(?:{BULLET})?|[{QUOTES}]")
 _DIGITS = re.compile(r"\d++")
 _RECENT = 4000  # characters: more than the paper's 500 tokens
 _STALE = 12  # phrases in a row with nothing new
+_COUNTING = 40  # phrases in a row that differ only in a number: IL-1 to IL-38 is a real list
 _LONGEST_FRAGMENT, _SHORTEST_RUN = 100, 64  # characters
 
 
@@ -102,7 +103,8 @@ def is_looping(reply: str) -> bool:
             return True
     finished = _SEPARATOR.split(recent.lower())[:-1]
     phrases = [phrase for piece in finished if (phrase := _DECORATION.sub("", piece).strip())]
-    if len(phrases) >= _STALE and len({_DIGITS.sub("", phrase) for phrase in phrases[-_STALE:]}) == 1:
+    most = _STALE if phrases and _NO_PHRASE.match(phrases[-1]) else _COUNTING  # "keyphrase 12" is not one
+    if len(phrases) >= most and len({_DIGITS.sub("", phrase) for phrase in phrases[-most:]}) == 1:
         return True
     # Healthy lists repeat themselves too, so a cycle must come round three more times with nothing new.
     for length in range(1, min(len(phrases), _STALE + 1)):
@@ -138,7 +140,7 @@ def _phrases(reply: str, cut_off: bool) -> list[str]:
     elif _FALSE_QUOTE.match(answer):
         answer = answer[2:]
         if not any(mark in answer for mark in '\n]:"'):
-            fewest = 3  # fewer may be one unfinished phrase, such as "rubber, synth
+            fewest = 3 if cut_off else 2  # fewer may be one unfinished phrase, such as "rubber, synth
     elif answer.startswith("[") and opens_list(answer, 0) and not _LIST.match(answer):
         answer = answer[1:]
     phrases = _in_brackets(answer, cut_off)

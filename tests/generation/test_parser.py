@@ -162,8 +162,7 @@ def test_reference_cases(shared):
 
 @pytest.mark.parametrize("reply", SAME_ANSWER)
 def test_ways_of_writing_one_answer(reply):
-    # Behind an opening quote, two bare items on one line could be one unfinished phrase.
-    for prefill in PREFILLS if any(mark in reply for mark in '\n]:"') else PREFILLS[:2]:
+    for prefill in PREFILLS:
         assert parse(reply, prefill) == AB, prefill
         if reply.startswith(prefill) and reply.startswith('["'):
             assert parse(reply.removeprefix(prefill), prefill) == AB, prefill
@@ -275,6 +274,10 @@ def test_join_opens_the_list_once(prefill, text, whole):
     assert join(prefill, text) == whole
 
 
+def test_an_open_quote_that_may_hold_one_unfinished_phrase_gives_none():
+    assert parse("rubber, synth", '["', cut_off=True) == parse("symbiotic al", '["') == []
+
+
 def test_only_text_is_parsed():
     with pytest.raises(ValueError, match="NoneType"):
         parse(None)
@@ -329,12 +332,14 @@ def test_loops_are_caught_early(layout):
     assert phrases_until_loop(["tide", "wave"] * 50, layout) == 2 + 7
     assert phrases_until_loop(AWKWARD[:8] * 9, layout) == 8 + 12
     assert phrases_until_loop([f"keyphrase {n}" for n in range(50)], layout) == 12
+    assert phrases_until_loop([f"model {n}" for n in range(50)], layout) == 40
 
 
 @pytest.mark.parametrize(
     "phrases",
     [
         AWKWARD,
+        [f"IL-{n}" for n in range(1, 39)],
         ["tide", "tide", "wave", "wave", "tide", "surf"],
         [*AWKWARD[:8], *AWKWARD[:8], "something new"],
         [phrase for other in AWKWARD for phrase in ("tide", other)],
