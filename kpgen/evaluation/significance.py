@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from typing import Literal
 
 import numpy as np
 
@@ -10,8 +9,6 @@ from kpgen.evaluation import resampling
 from kpgen.evaluation.scores import Scores
 
 ALPHA = 0.05
-MIN_DOCUMENTS = 20  # with fewer, a bootstrap interval is too narrow to decide anything
-Verdict = Literal["supported", "contradicted", "undecided"]
 
 
 @dataclass(frozen=True)
@@ -75,9 +72,3 @@ def holm(p_values: Iterable[float]) -> list[float]:
     order = np.argsort(p)
     p[order] = np.minimum(1, np.maximum.accumulate(p[order] * np.arange(len(p), 0, -1)))
     return p.tolist()
-
-
-def overall(verdicts: Iterable[Verdict]) -> Verdict:
-    """A claim stands if all its parts do, and falls if any does."""
-    found = set(verdicts)
-    return "contradicted" if "contradicted" in found else "undecided" if "undecided" in found else "supported"

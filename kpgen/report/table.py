@@ -177,6 +177,12 @@ class Table:
         return _dress(cell, list(map(escaping.latex, self._parts(cell))), (*forms, r" {{\scriptsize {}}}"))
 
 
+def frame_of(rows: dict, names: list[str]) -> pd.DataFrame:
+    """A frame from a dict of rows, with rows and columns in the order given."""
+    frame = pd.DataFrame(list(rows.values()), index=pd.Index(list(rows)).set_names(names))
+    return frame.set_axis(pd.Index(list(frame.columns)), axis="columns")
+
+
 def latex_float(box: str, caption: str) -> str:
     """A captioned float around `box`, the LaTeX that puts a tabular in box 0."""
     opening = "\\begin{table*}[tp]\n\\centering\\small"

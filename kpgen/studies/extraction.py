@@ -49,6 +49,11 @@ class Parameters(StudyParameters):
             raise ValueError("a file of samples belongs to one dataset. Name it instead of 'all'.")
         return self
 
+    @property
+    def source(self) -> str:
+        """Whose the samples are, for a caption."""
+        return f"those of {Path(self.samples).name}" if self.samples else f"{self.n} from {self.model}"
+
     def steps(self, notebooks: list[Path]) -> list[Path]:
         """The last notebook is the comparison with a language model."""
         return notebooks if self.model or self.samples else notebooks[:-1]

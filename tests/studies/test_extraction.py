@@ -36,7 +36,7 @@ def test_the_notebooks_diagnose_a_users_file_and_compare_stored_samples(tmp_path
     gains = scores.loc["k = 5", "mine kpgen F1 multi"] - scores.loc["k = 5", "mine kpgen F1 all"]
     assert table("single_words")["mine Gain"].tolist() == pytest.approx(gains.tolist(), abs=1e-3)
     assert table("diagnosis")["Gain"][0] == pytest.approx(gains.mean(), abs=1e-3)
-    assert set(table("claims")["Verdict"]) == {"undecided", "not tested"}
+    assert set(table("claims")["Verdict"]) == {"undecided"}
     assert "at least 20 labelled documents" in (run.folder / "diagnosis.txt").read_text(encoding="utf-8")
 
     # The samples are the gold itself, so no ranker can beat them.

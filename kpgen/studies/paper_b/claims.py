@@ -1,23 +1,16 @@
-"""Paper B's six claims, each as differences that must be positive, and the verdict on them."""
+"""Paper B's six claims, each as one or two differences that must be positive on every set."""
 
 from collections.abc import Callable, Sequence
-from typing import NamedTuple
 
 import numpy as np
-from scipy.special import ndtr
+import pandas as pd
 
-from kpgen.evaluation import resampling
-from kpgen.evaluation.significance import ALPHA, MIN_DOCUMENTS, Verdict, holm, overall
-from kpgen.report.published import PAPER_B, marked
+from kpgen.evaluation.verdicts import Finding
+from kpgen.report.paper_b.labels import GROUP_1, GROUP_2, LABELS
+from kpgen.report.paper_b.measures import Measures, published_measures
+from kpgen.report.published import PAPER_B
 from kpgen.report.table import Table
-from kpgen.studies.paper_b.measures import (
-    GROUP_2,
-    LABELS,
-    Measures,
-    published_measures,
-    with_interval,
-)
-from kpgen.studies.paper_b.tables import frame_of
+from kpgen.report.verdicts import verdicts_table
 
 CLAIMS = {
     "B-1": "Reader gold favours two words more than author gold; one-word candidates are the most common",
@@ -28,24 +21,7 @@ CLAIMS = {
     "B-6": "The ban never helps on author sets",
 }
 
-Cells = Callable[[Measures], list[np.ndarray]]
-
-
-class Part(NamedTuple):
-    """A difference that the claim says is positive, with a cell for each set, cutoff and ranker."""
-
-    claim: str
-    description: str
-    cells: Callable[[Sequence[Measures]], list[np.ndarray]]
-
-
-def _on(annotators: str | None, cells: Cells) -> Callable[[Sequence[Measures]], list[np.ndarray]]:
-    return lambda results: [c for m in results if annotators in (None, m.annotators) for c in cells(m)]
-
-
-def _reader_less_author(cells: Cells) -> Callable[[Sequence[Measures]], list[np.ndarray]]:
-    readers, authors = _on("reader", cells), _on("author", cells)
-    return lambda results: [reader - author for reader in readers(results) for author in authors(results)]
+Cells = Callable[[Measures], list[np.ndarray]]  # a set's differences: one for each cutoff and ranker
 
 
 def two_word_surplus(m: Measures) -> list[np.ndarray]:
@@ -56,90 +32,70 @@ def precision_gap(m: Measures) -> list[np.ndarray]:
     return [(m["P", 2] + m["P", 3]) / 2 - m["P", 1]]
 
 
+def findings(results: Sequence[Measures]) -> dict[str, list[Finding]]:
+    """The findings of each claim."""
+
+    def on(annotators: str | None, cells: Cells) -> list[np.ndarray]:
+        return [cell for m in results if annotators in (None, m.annotators) for cell in cells(m)]
+
+    def reader_less_author(cells: Cells) -> list[np.ndarray]:
+        return [reader - author for reader in on("reader", cells) for author in on("author", cells)]
+
+    def finding(name: str, cells: list[np.ndarray]) -> Finding:
+        documents = min(m.documents for m in results)
+        differences = pd.DataFrame({"value": [cell[0] for cell in cells], "documents": documents})
+        resampled = np.array([cell[1:] for cell in cells])
+        return Finding(name, "always gain", differences, resampled, "the run lacks such sets")
+
+    claims = {
+        "B-1": {
+            "Two-word less one-word gold, reader less author": reader_less_author(two_word_surplus),
+            "One-word candidates less the next most common": on(None, _one_word_surplus),
+        },
+        "B-2": {
+            "P of longer less one-word candidates, reader sets": on("reader", precision_gap),
+            "That gap, reader less author": reader_less_author(precision_gap),
+        },
+        "B-3": {
+            "Single words returned, group 2 less group 1": on(
+                None, lambda m: [-m.lead("single_word_phrases", k) for k in m.cutoffs]
+            )
+        },
+        "B-4": {
+            "F1 of group 1 less group 2, reader sets": on("reader", _leads),
+            "F1 of group 2 less group 1, author sets": [-lead for lead in on("author", _leads)],
+        },
+        "B-5": {
+            "Group 2's gain from the ban, reader sets": on(
+                "reader", lambda m: [m.gain([ranker], k) for ranker in GROUP_2 for k in m.cutoffs]
+            ),
+            "Gap between the groups, before less after": on(
+                "reader", lambda m: [abs(m.lead("F1_all", k)) - abs(m.lead("F1_multi", k)) for k in m.cutoffs]
+            ),
+        },
+        "B-6": {
+            "Loss from the ban, author sets": on(
+                "author", lambda m: [-m.gain([ranker], k) for ranker in LABELS for k in m.cutoffs]
+            )
+        },
+    }
+    return {claim: [finding(*part) for part in parts.items()] for claim, parts in claims.items()}
+
+
+def verdict_table(results: Sequence[Measures]) -> Table:
+    """Each claim's verdict and evidence, beside the same computation on the paper's printed numbers."""
+    first, second = (", ".join(LABELS[ranker] for ranker in group) for group in (GROUP_1, GROUP_2))
+    caption = (
+        f"The claims of {PAPER_B} on this run. Group 1: {first}. Group 2: {second}. "
+        "A difference is the mean over the sets, cutoffs and rankers that the run has."
+    )
+    return verdicts_table(CLAIMS, findings(results), caption, findings(list(published_measures().values())))
+
+
 def _one_word_surplus(m: Measures) -> list[np.ndarray]:
     one, *longer = (m["candidates_per_document", length] for length in (1, 2, 3))
     return [one - np.maximum(*longer)]
 
 
-PARTS = [
-    Part("B-1", "Two-word less one-word gold, reader less author", _reader_less_author(two_word_surplus)),
-    Part("B-1", "One-word candidates less the next most common", _on(None, _one_word_surplus)),
-    Part("B-2", "P of longer less one-word candidates, reader sets", _on("reader", precision_gap)),
-    Part("B-2", "That gap, reader less author", _reader_less_author(precision_gap)),
-    Part(
-        "B-3",
-        "Single words returned, group 2 less group 1",
-        _on(None, lambda m: [-m.lead("single_word_phrases", k) for k in m.cutoffs]),
-    ),
-    Part(
-        "B-4",
-        "F1 of group 1 less group 2, reader sets",
-        _on("reader", lambda m: [m.lead("F1_all", k) for k in m.cutoffs]),
-    ),
-    Part(
-        "B-4",
-        "F1 of group 2 less group 1, author sets",
-        _on("author", lambda m: [-m.lead("F1_all", k) for k in m.cutoffs]),
-    ),
-    Part(
-        "B-5",
-        "Group 2's gain from the ban, reader sets",
-        _on("reader", lambda m: [m.gain([ranker], k) for ranker in GROUP_2 for k in m.cutoffs]),
-    ),
-    Part(
-        "B-5",
-        "Gap between the groups, before less after",
-        _on("reader", lambda m: [abs(m.lead("F1_all", k)) - abs(m.lead("F1_multi", k)) for k in m.cutoffs]),
-    ),
-    Part(
-        "B-6",
-        "Loss from the ban, author sets",
-        _on("author", lambda m: [-m.gain([ranker], k) for ranker in LABELS for k in m.cutoffs]),
-    ),
-]
-
-
-def verdicts(results: Sequence[Measures]) -> dict[str, str]:
-    """A claim is supported when all its parts are, and contradicted when one is."""
-    enough = all(measures.documents >= MIN_DOCUMENTS for measures in results)
-    found: dict[str, str] = {}
-    for claim in CLAIMS:
-        parts = [part.cells(results) for part in PARTS if part.claim == claim]
-        tested = [_verdict(cells, enough) for cells in parts if cells]
-        found[claim] = overall(tested) if tested else "not tested"
-        if found[claim] == "supported" and len(tested) < len(parts):
-            found[claim] = "supported in part"
-    return found
-
-
-def claims_table(results: Sequence[Measures]) -> Table:
-    """Each claim's verdict and evidence, beside the same computation on the paper's printed numbers."""
-    papers, found = list(published_measures().values()), verdicts(results)
-    rows = {}
-    for part in PARTS:
-        row: dict[tuple[str, str], object] = {("", "Verdict"): found[part.claim]}
-        for source, cells in (("kpgen", part.cells(results)), (marked("Paper B"), part.cells(papers))):
-            row[source, "Mean"] = with_interval(np.mean(cells, axis=0)) if cells else np.nan
-            positive = sum(cell[0] > 1e-9 for cell in cells)
-            row[source, "Cells above 0"] = f"{positive} of {len(cells)}" if cells else np.nan
-        rows[f"{part.claim}. {CLAIMS[part.claim]}", part.description] = row
-    caption = (
-        f"The claims of {PAPER_B} as differences that must be positive, with 95% bootstrap intervals over "
-        "documents. Supported: every interval of the claim lies above 0. Contradicted: one lies below 0, or "
-        "a single cell is significantly negative after Holm's correction. A dash: the run lacks a reader or "
-        "an author set. Group 1: TextRank, SingleRank, PositionRank, TopicalPageRank. Group 2: FirstPhrase, "
-        "TopicRank, MultipartiteRank, KP-miner."
-    )
-    return Table(frame_of(rows, ["Claim", "Difference"]), caption, digits=2, blocks=1)
-
-
-def _verdict(cells: list[np.ndarray], enough: bool) -> Verdict:
-    if not enough:
-        return "undecided"
-    low, high = resampling.interval(np.mean(cells, axis=0)[1:])
-    # The claims speak of every set and ranker, so one clear exception refutes them whatever the mean.
-    values, spreads = np.array([(cell[0], cell[1:].std()) for cell in cells]).T
-    p = holm(2 * ndtr(-np.abs(values) / np.maximum(spreads, 1e-6)))
-    if high < 0 or any((values < 0) & (np.array(p) < ALPHA)):
-        return "contradicted"
-    return "supported" if low > 0 else "undecided"
+def _leads(m: Measures) -> list[np.ndarray]:
+    return [m.lead("F1_all", k) for k in m.cutoffs]

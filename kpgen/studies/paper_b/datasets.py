@@ -2,34 +2,18 @@
 
 import logging
 from dataclasses import dataclass
-from typing import NamedTuple
 
 import pandas as pd
 
 from kpgen.corpus.documents import subset
 from kpgen.corpus.loading import load, on_hand
+from kpgen.report.paper_b.labels import PAPER_SETS
 
 log = logging.getLogger(__name__)
 
 ALL = "all"
 STAND_IN = "-approx"
 PUBMED_CHARACTERS = 1200
-
-
-class PaperSet(NamedTuple):
-    label: str
-    annotators: str
-    documents: int  # the first so many of the test split
-
-
-PAPER_SETS = {
-    "inspec": PaperSet("Inspec", "reader", 500),
-    "semeval2010": PaperSet("SemEval-2010", "reader", 100),
-    "semeval2017": PaperSet("SemEval-2017", "reader", 200),
-    "pubmed": PaperSet("PubMed", "author", 500),
-    "kpbiomed": PaperSet("KPBiomed", "author", 2000),
-    "kp20k": PaperSet("KP20k", "author", 2000),
-}
 
 
 @dataclass(frozen=True, eq=False)

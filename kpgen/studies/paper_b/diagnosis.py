@@ -6,20 +6,13 @@ from typing import NamedTuple
 import numpy as np
 
 from kpgen.evaluation import resampling
-from kpgen.evaluation.significance import MIN_DOCUMENTS
+from kpgen.evaluation.verdicts import MIN_DOCUMENTS
+from kpgen.report.paper_b.labels import LABELS, K
+from kpgen.report.paper_b.measures import Measures, published_measures, with_interval
 from kpgen.report.published import PAPER_B, marked
-from kpgen.report.table import Table
+from kpgen.report.table import Table, frame_of
 from kpgen.studies.paper_b.claims import precision_gap, two_word_surplus
-from kpgen.studies.paper_b.measures import (
-    COMMON_CUTOFF,
-    LABELS,
-    Measures,
-    published_measures,
-    with_interval,
-)
-from kpgen.studies.paper_b.tables import frame_of
 
-K = COMMON_CUTOFF
 # The paper's best ranker scores over 15 on every set. Far below that, the groups tie whoever wrote the gold.
 MIN_F1 = 5
 

@@ -1,7 +1,6 @@
 """Whether a language model's samples have the single-word problem too."""
 
-from collections.abc import Mapping, Sequence
-from pathlib import Path
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -13,25 +12,16 @@ from kpgen.evaluation.significance import ALPHA, differences
 from kpgen.extraction.extract import extract
 from kpgen.generation.generate import generate
 from kpgen.generation.samples import load_samples
-from kpgen.report.table import Cell, Table
+from kpgen.report.paper_b.labels import GROUP_1, GROUP_2, LABELS, MODEL, PAPER_SETS, RANKER, K
+from kpgen.report.table import frame_of
 from kpgen.selection import aggregation
 from kpgen.studies.extraction import Parameters
-from kpgen.studies.paper_b.datasets import PAPER_SETS, Collection
-from kpgen.studies.paper_b.measures import (
-    COMMON_CUTOFF,
-    GROUP_1,
-    GROUP_2,
-    LABELS,
-    single_words,
-    word_counts,
-)
-from kpgen.studies.paper_b.tables import frame_of
+from kpgen.studies.paper_b.datasets import Collection
+from kpgen.studies.paper_b.measuring import single_words, word_counts
 
-K = COMMON_CUTOFF
 KEY = f"all/f1@{K}"
 # Generation is the slow step, so a run on all six sets prompts only for those that both papers use.
 IN_BOTH_PAPERS = ("inspec", "semeval2010", "kp20k")
-RANKER, MODEL = "Rankers", "Language model"
 
 
 def compare_collections(collections: Sequence[Collection], run: Parameters) -> dict[str, pd.DataFrame]:
@@ -89,27 +79,6 @@ def ban_effects(
         for ((kind, label), pair), gain in zip(pairs.items(), gains, strict=True)
     }
     return frame_of(rows, ["Kind", "Method"])
-
-
-def comparison_table(effects: Mapping[str, pd.DataFrame], run: Parameters) -> Table:
-    rows: dict[tuple, dict] = {}
-    for label, frame in effects.items():
-        for method, row in frame.iterrows():
-            rows.setdefault(method, {}).update(
-                {
-                    (label, "Single"): Cell(row["single"], digits=2),
-                    (label, "F1 all"): row["all"],
-                    (label, "F1 multi"): row["multi"],
-                    (label, "Gain"): Cell(row["gain"], interval=(row["low"], row["high"])),
-                }
-            )
-    source = f"those of {Path(run.samples).name}" if run.samples else f"{run.n} from {run.model}"
-    caption = (
-        f"One-word phrases among the first {K} (Single), and F1@{K} against all gold phrases with (all) and "
-        "without (multi) one-word phrases. Gains have paired 95% bootstrap intervals over documents. "
-        f"Samples: {source}; Baseline is the first alone. Convention: {run.convention}."
-    )
-    return Table(frame_of(rows, ["Kind", "Method"]), caption, blocks=1)
 
 
 def finding(label: str, effects: pd.DataFrame) -> str:

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from kpgen.studies.paper_b.measures import Measures, published_measures
+from kpgen.report.paper_b.measures import Measures, published_measures
 
 
 @pytest.fixture

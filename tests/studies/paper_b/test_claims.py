@@ -1,13 +1,18 @@
 from dataclasses import replace
 
-from kpgen.studies.paper_b.claims import CLAIMS, claims_table, verdicts
-from kpgen.studies.paper_b.datasets import PAPER_SETS
+from kpgen.evaluation.verdicts import judge_claim
+from kpgen.report.paper_b.labels import PAPER_SETS
+from kpgen.studies.paper_b.claims import CLAIMS, findings, verdict_table
+
+
+def verdicts(results):
+    return {claim: judge_claim(found)[0] for claim, found in findings(results).items()}
 
 
 def test_the_papers_own_numbers_support_its_claims_and_give_its_counts(like_the_paper):
     results = [like_the_paper(name) for name in PAPER_SETS]
     assert verdicts(results) == dict.fromkeys(CLAIMS, "supported")
-    counts = claims_table(results).frame["Paper B (published)", "Cells above 0"].tolist()
+    counts = verdict_table(results).frame["Ahead (published)"].tolist()
     assert counts[-5:] == ["6 of 6", "6 of 6", "24 of 24", "6 of 6", "56 of 60"]
 
 
@@ -34,9 +39,7 @@ def test_noise_or_few_documents_decide_nothing(like_the_paper):
 
 
 def test_one_reader_set_tests_only_its_side(like_the_paper):
-    found = verdicts([like_the_paper("inspec")])
-    assert [found[claim] for claim in ("B-4", "B-5", "B-6")] == [
-        "supported in part",
-        "supported",
-        "not tested",
-    ]
+    inspec = [like_the_paper("inspec")]
+    assert [verdicts(inspec)[claim] for claim in ("B-4", "B-5")] == ["undecided", "supported"]
+    readers, authors = judge_claim(findings(inspec)["B-4"])[1]
+    assert (readers.verdict, authors.note) == ("supported", "the run lacks such sets")

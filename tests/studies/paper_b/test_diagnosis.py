@@ -1,6 +1,6 @@
 import pytest
 
-from kpgen.studies.paper_b.datasets import PAPER_SETS
+from kpgen.report.paper_b.labels import PAPER_SETS
 from kpgen.studies.paper_b.diagnosis import diagnose, kind_boundary
 
 

@@ -2,10 +2,11 @@ import pandas as pd
 import pytest
 
 from kpgen.corpus.documents import as_documents
+from kpgen.report.paper_b.labels import MODEL, PAPER_SETS, RANKER
 from kpgen.studies.extraction import Parameters
 from kpgen.studies.paper_b import language_models
-from kpgen.studies.paper_b.datasets import PAPER_SETS, Collection
-from kpgen.studies.paper_b.language_models import MODEL, RANKER, ban_effects, compare_collections, finding
+from kpgen.studies.paper_b.datasets import Collection
+from kpgen.studies.paper_b.language_models import ban_effects, compare_collections, finding
 
 pytest.importorskip("en_core_web_sm")
 

@@ -10,14 +10,10 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from kpgen.report import style
+from kpgen.report.paper_b.labels import LABELS, MODEL, PAPER_SETS, RANKER, K
+from kpgen.report.paper_b.measures import Measures, published_measures, with_interval
 from kpgen.report.published import marked
-from kpgen.report.table import Table
-from kpgen.studies.paper_b.datasets import PAPER_SETS
-from kpgen.studies.paper_b.language_models import MODEL, RANKER
-from kpgen.studies.paper_b.measures import COMMON_CUTOFF, LABELS, Measures, published_measures, with_interval
-from kpgen.studies.paper_b.tables import frame_of
 
-K = COMMON_CUTOFF
 _X, _Y = f"Single words among the first {K} phrases", f"Gain in F1@{K} from the ban (points)"
 # Cool colours and filled markers for reader sets; warm and hollow for author sets.
 _LOOKS: dict[str | None, dict[str, Any]] = {
@@ -29,26 +25,6 @@ _LOOKS: dict[str | None, dict[str, Any]] = {
     for (name, paper), colour, marker in zip(PAPER_SETS.items(), (5, 3, 4, 6, 2, 7), "os^os^", strict=True)
 }
 _LOOKS[None] = {"color": style.COLOURS[0], "marker": "D"}
-
-
-def gains_table(results: Sequence[Measures]) -> Table:
-    """The numbers that `problem_figure` plots."""
-    rows = {
-        label: {
-            (measures.label, heading): cell
-            for measures in results
-            for heading, cell in (
-                ("Single", measures["single_word_phrases", ranker, K][0]),
-                ("Gain", with_interval(measures.gain([ranker], K))),
-            )
-        }
-        for ranker, label in LABELS.items()
-    }
-    caption = (
-        f"One-word phrases among the first {K}, and the gain in F1@{K} from banning them, with a paired 95% "
-        "bootstrap interval over documents. Convention: popova2024."
-    )
-    return Table(frame_of(rows, ["Ranker"]), caption, digits=2)
 
 
 def problem_figure(results: Sequence[Measures]) -> Figure:

@@ -1,13 +1,14 @@
-"""Tables 2 and 3 beside the published ones, and how far they agree."""
+"""Tables 2 and 3 beside the published ones, how far they agree, and the numbers behind each figure."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 import pandas as pd
 
+from kpgen.report.paper_b.labels import LABELS, LENGTHS, K
+from kpgen.report.paper_b.measures import Measures, published_measures, with_interval
 from kpgen.report.published import PAPER_B, marked
-from kpgen.report.table import Cell, Table
-from kpgen.studies.paper_b.measures import LABELS, LENGTHS, Measures, published_measures
+from kpgen.report.table import Cell, Table, frame_of
 
 _TABLE_2 = {"references_per_document": "Gold", "candidates_per_document": "Candidates", "P": "P", "F1": "F1"}
 _TABLE_3 = {"single_word_phrases": "Single", "F1_all": "F1 all", "F1_multi": "F1 multi"}
@@ -65,10 +66,45 @@ def agreement(results: Sequence[Measures]) -> Table | None:
     return Table(frame_of(rows, ["Dataset"]), caption, digits=2) if rows else None
 
 
-def frame_of(rows: dict, names: list[str]) -> pd.DataFrame:
-    """A frame from a dict of rows, with rows and columns in the order given."""
-    frame = pd.DataFrame(list(rows.values()), index=pd.Index(list(rows)).set_names(names))
-    return frame.set_axis(pd.Index(list(frame.columns)), axis="columns")
+def gains_table(results: Sequence[Measures]) -> Table:
+    """The numbers that `problem_figure` plots."""
+    rows = {
+        label: {
+            (measures.label, heading): cell
+            for measures in results
+            for heading, cell in (
+                ("Single", measures["single_word_phrases", ranker, K][0]),
+                ("Gain", with_interval(measures.gain([ranker], K))),
+            )
+        }
+        for ranker, label in LABELS.items()
+    }
+    caption = (
+        f"One-word phrases among the first {K}, and the gain in F1@{K} from banning them, with a paired 95% "
+        "bootstrap interval over documents. Convention: popova2024."
+    )
+    return Table(frame_of(rows, ["Ranker"]), caption, digits=2)
+
+
+def language_model_table(effects: Mapping[str, pd.DataFrame], source: str, convention: str) -> Table:
+    """The numbers that `language_model_figure` plots. `source` says whose the samples are."""
+    rows: dict[tuple, dict] = {}
+    for label, frame in effects.items():
+        for method, row in frame.iterrows():
+            rows.setdefault(method, {}).update(
+                {
+                    (label, "Single"): Cell(row["single"], digits=2),
+                    (label, "F1 all"): row["all"],
+                    (label, "F1 multi"): row["multi"],
+                    (label, "Gain"): Cell(row["gain"], interval=(row["low"], row["high"])),
+                }
+            )
+    caption = (
+        f"One-word phrases among the first {K} (Single), and F1@{K} against all gold phrases with (all) and "
+        "without (multi) one-word phrases. Gains have paired 95% bootstrap intervals over documents. "
+        f"Samples: {source}; Baseline is the first alone. Convention: {convention}."
+    )
+    return Table(frame_of(rows, ["Kind", "Method"]), caption, blocks=1)
 
 
 def _table3(results: Sequence[Measures]) -> Table:

@@ -2,9 +2,9 @@ import pandas as pd
 import pytest
 
 from kpgen.corpus.documents import as_documents
+from kpgen.report.paper_b.tables import agreement, table2, table3
 from kpgen.studies.paper_b.datasets import Collection, load_collections
-from kpgen.studies.paper_b.measures import measure
-from kpgen.studies.paper_b.tables import agreement, table2, table3
+from kpgen.studies.paper_b.measuring import measure
 
 pytest.importorskip("en_core_web_sm")
 

@@ -1,0 +1,1 @@
+"""The tables and figures of paper B (Popova et al. 2024)."""
