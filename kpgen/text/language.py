@@ -1,0 +1,97 @@
+"""Which language a text is in, and which of it a method made for certain languages can read."""
+
+from collections import Counter
+from collections.abc import Collection, Iterable
+from functools import cache
+from typing import Any, NamedTuple
+
+import regex
+
+NO_LANGUAGE = "zxx"  # ISO 639's code for what is not language at all
+# How far, in log-likelihood, another language must lead. Short English titles stay below these, and
+# scientific English is full of Latin. A text with no Latin letter needs less.
+_LEAD, _LEAD_OF_LATIN, _LEAD_IN_ANOTHER_SCRIPT = 30, 80, 12
+# Amid foreign text, a sentence must lead clearly or have no telltale word: `Deep Learning in der Medizin`.
+_CLEAR_LEAD, _TELLTALE_LEAD = 20, 4.5
+_PROBE, _PROBE_EVERY = 200, 2000  # characters
+_SMALLEST_SHARE = 0.05
+# Scopus writes `English title [Original title]`.
+_SENTENCE_END = regex.compile(r"(?<=[.!?;]\s)|(?<=[。！？\n])|(?= \[)")
+# What stands between spaces and has a digit or a sign in it, or no two letters in a row.
+_FORMULA = regex.compile(r"(?<!\S)(?:(?!\S*\p{L}[\p{L}\p{M}])\S+|(?=[!-~]*+(?!\S))\S*[\d\p{Sm}*/^_\\{}]\S*)")
+_LATIN_LETTER = regex.compile("[A-Za-z]")
+
+
+class Legible(NamedTuple):
+    """A document without its foreign sentences, and their language: "" if there were none."""
+
+    title: str
+    abstract: str
+    foreign: str
+
+
+def identify(text: str) -> str:
+    """The ISO 639-1 code of a text's language, or "" if it has none."""
+    scores = _scores(text[:_PROBE_EVERY]) if any(map(str.isalpha, text)) else {NO_LANGUAGE: 0.0}
+    return next(iter(scores)).replace(NO_LANGUAGE, "")
+
+
+def main_languages(texts: Iterable[str]) -> tuple[str, ...]:
+    """The languages of a collection, commonest first, without strays."""
+    counts = Counter(filter(None, map(identify, texts)))
+    return tuple(code for code, count in counts.most_common() if count >= _SMALLEST_SHARE * counts.total())
+
+
+def legible(title: str, abstract: str, languages: Collection[str]) -> Legible:
+    """What is left of a document for a reader of `languages`. Text too short to judge is left."""
+    starts = [*range(0, len(abstract) - _PROBE, _PROBE_EVERY), max(0, len(abstract) - _PROBE)]
+    probes = [*(abstract[start : start + _PROBE] for start in starts), *title.split(" [")]
+    if not any(_foreign(_scores(probe), probe, languages) for probe in probes if probe):
+        return Legible(title, abstract, "")
+
+    fields = [[(part, _scores(part)) for part in _SENTENCE_END.split(text)] for text in (title, abstract)]
+    characters: Counter[str] = Counter()
+    for part, scores in fields[0] + fields[1]:
+        characters[_foreign(scores, part, languages)] += len(part)
+    foreign = max(filter(None, characters), key=characters.__getitem__, default="")
+    mostly_foreign = 2 * characters[""] < characters.total()
+
+    def kept(part: str, scores: dict[str, float]) -> bool:
+        if not mostly_foreign:
+            return not _foreign(scores, part, languages)
+        lead = _best(scores, languages) - scores[foreign]
+        words = (_scores(f" {word} ") for word in part.split())
+        telltales = (word[foreign] - _best(word, languages) > _TELLTALE_LEAD for word in words)
+        return lead > _CLEAR_LEAD or (lead > 0 and not any(telltales))
+
+    # A full stop in place of a sentence keeps its neighbours from joining into a phrase.
+    title, abstract = ("".join(p if kept(p, scores) else ". " for p, scores in parts) for parts in fields)
+    return Legible(title.strip(". "), abstract.strip(". "), foreign)
+
+
+def _foreign(scores: dict[str, float], text: str, languages: Collection[str]) -> str:
+    language, score = next(iter(scores.items()))
+    lead = _LEAD_OF_LATIN if language == "la" else _LEAD
+    if not text.isascii() and not _LATIN_LETTER.search(text):
+        lead = _LEAD_IN_ANOTHER_SCRIPT
+    return language if score - _best(scores, languages) > lead else ""
+
+
+def _best(scores: dict[str, float], languages: Collection[str]) -> float:
+    return max(scores[language] for language in languages)
+
+
+def _scores(text: str) -> dict[str, float]:
+    """The log-likelihood of each language, best first. Formulas count only where there is nothing else."""
+    words = _FORMULA.sub("", text)
+    return dict(_identifier().rank((words if any(map(str.isalpha, words)) else text).lower()))
+
+
+@cache
+def _identifier() -> Any:
+    from py3langid.langid import MODEL_FILE, LanguageIdentifier
+
+    identifier = LanguageIdentifier.from_model_file(MODEL_FILE)
+    # Those with three letters are mostly dialects, which would split the vote for Chinese or English.
+    identifier.set_languages([code for code in identifier.labels if len(code) == 2 or code == NO_LANGUAGE])
+    return identifier
