@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Mapping
 from difflib import get_close_matches
+from numbers import Integral
 from typing import TypeVar
 
 T = TypeVar("T")
@@ -19,3 +20,9 @@ def unknown(what: str, name: str, choices: Collection[str]) -> ValueError:
     near = get_close_matches(str(name).lower(), list(choices), n=1, cutoff=0.7)
     hint = f" Did you mean {near[0]!r}?" if near else ""
     return ValueError(f"no {what} called {name!r}. Choose from: {', '.join(choices)}.{hint}")
+
+
+def check_count(name: str, count: int | None) -> None:
+    """Refuse an option that is neither None nor a count of one or more."""
+    if count is not None and (isinstance(count, bool) or not isinstance(count, Integral) or count < 1):
+        raise ValueError(f"{name} must be a whole number from 1 up, not {count!r}.")
