@@ -66,15 +66,22 @@ def load_predictions(path: str | Path) -> pd.DataFrame:
     """Read JSON Lines with `id`, `keyphrases` (the cut, best first) and optionally `ranking` (uncut)."""
     rows = []
     for number, record in enumerate(read_jsonl(path), start=1):
-        fields = {name.strip().lower(): value for name, value in record.items()}
+        id_, fields = identified(record)
         listed = [fields[name] for name in _LIST_COLUMNS if fields.get(name) is not None]
-        if type(fields.get("id")) not in (str, int, float) or not listed:
+        if not (id_ and listed):
             raise ValueError(
                 f"record {number} of {path} needs an 'id' and a list of 'keyphrases' ([] for none). "
                 f"It has values for: {', '.join(name for name in record if record[name] is not None)}."
             )
-        rows.append((_id(fields["id"]), listed[0], fields.get("ranking")))
+        rows.append((id_, listed[0], fields.get("ranking")))
     return pd.DataFrame(rows, columns=["id", "keyphrases", "ranking"])
+
+
+def identified(record: dict[str, Any]) -> tuple[str, dict[str, Any]]:
+    """The id of a line of predictions or samples ("" for none), and its fields by their lower-case names."""
+    # The exact name wins: a tagged Web of Science export has `ID`, its Keywords Plus, beside `id`.
+    fields = {name.strip().lower(): value for name, value in record.items()} | record
+    return _id(fields["id"]) if type(fields.get("id")) in (str, int, float) else "", fields
 
 
 def answers(predictions: Predictions, docs: pd.DataFrame, convention: Convention) -> list[Answer]:
@@ -92,8 +99,8 @@ def answers(predictions: Predictions, docs: pd.DataFrame, convention: Convention
             "predictions need an 'id' column, and either 'phrase' or lists in 'keyphrases'. "
             f"Columns found: {', '.join(map(repr, predictions.columns)) or 'none'}."
         )
-    _check_cut(predictions, convention)
     if "phrase" in predictions:
+        _check_cut(predictions, convention)
         return _from_rows(predictions, docs)
     return _from_lists(predictions, lists[0], docs)
 
@@ -173,11 +180,13 @@ def _id(value: Any) -> str:
 
 
 def _check_cut(table: pd.DataFrame, convention: Convention) -> None:
-    made_under = table.attrs.get("convention", convention.name)
-    if made_under != convention.name:
+    if others := set(table["convention"].dropna().unique() if "convention" in table else ()) - {
+        convention.name
+    }:
         raise ValueError(
-            f"these predictions were cut under the convention {made_under!r}, so they cannot be scored under "
-            f"{convention.name!r}: presence decides the cut. Aggregate with convention={convention.name!r}."
+            f"these predictions were cut under the convention {min(others)!r}, so they cannot be scored "
+            f"under {convention.name!r}: presence decides the cut. "
+            f"Aggregate with convention={convention.name!r}."
         )
 
 

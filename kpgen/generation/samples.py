@@ -9,6 +9,7 @@ from typing import Any, get_args
 import pandas as pd
 
 from kpgen.corpus.jsonl import read_jsonl
+from kpgen.evaluation.predictions import identified
 from kpgen.generation.backend import Finish, Sample
 from kpgen.generation.parser import parse
 from kpgen.names import unknown
@@ -38,7 +39,10 @@ def load_samples(path: str | Path) -> pd.DataFrame:
     numbers: defaultdict[str, set[int]] = defaultdict(set)
     for position, record in enumerate(read_jsonl(path), 1):
         try:
-            id_, number, sample, phrases = _row({key.lower(): value for key, value in record.items()})
+            id_, fields = identified(record)
+            if not id_:
+                raise ValueError(f"it needs an `id` that is text or a number, not {fields.get('id')!r:.60}.")
+            number, sample, phrases = _row(fields)
             number = len(numbers[id_]) if number is None else number
             if number in numbers[id_]:
                 raise ValueError(f"document {id_!r} has sample {number} twice. Give each its own number.")
@@ -72,10 +76,8 @@ def _phrases(sample: Sample) -> list[str]:
     return parse(sample.text, cut_off=sample.finish in ("length", "loop"))
 
 
-def _row(record: dict[str, Any]) -> tuple[str, int | None, Sample, list[str]]:
-    id_, text = record.get("id"), record.get("text")
-    if type(id_) not in (str, int):
-        raise ValueError(f"it needs an `id` that is text or a whole number, not {id_!r}.")
+def _row(record: dict[str, Any]) -> tuple[int | None, Sample, list[str]]:
+    text = record.get("text")
     phrases = record["phrases"] if record.get("phrases") is not None else record.get("keyphrases")
     if phrases is not None and not (isinstance(phrases, list) and all(type(p) is str for p in phrases)):
         raise ValueError('its phrases must be a list of strings, like ["a", "b"]. Put a raw reply in `text`.')
@@ -91,7 +93,7 @@ def _row(record: dict[str, Any]) -> tuple[str, int | None, Sample, list[str]]:
         raise unknown("finish", finish, get_args(Finish))
     shortened = record.get("shortened") is True
     sample = Sample(text, logprob, _count(record, "tokens"), _FINISHES[finish], shortened)
-    return str(id_), _count(record, "sample"), sample, _phrases(sample) if phrases is None else phrases
+    return _count(record, "sample"), sample, _phrases(sample) if phrases is None else phrases
 
 
 def _count(record: dict[str, Any], name: str) -> int | None:

@@ -1,5 +1,6 @@
 """Keep users' and models' text as text in LaTeX and in spreadsheets."""
 
+import re
 import unicodedata
 
 _LATEX = {
@@ -25,6 +26,8 @@ _LATEX = {
 _KNOWN = set("–—‘’“”…†‡§°±×÷·•µ¹²³½£€©®™→←ßæÆœŒøØłŁı¿¡")
 _ACCENTS = set("\u0300\u0301\u0302\u0303\u0304\u0306\u0307\u0308\u030a\u030b\u030c\u0327")
 _GREEK = "αβγδεζηθικλμνξπρστυφχψωΓΔΘΛΞΠΣΥΦΨΩ"
+# A signed number or a lone dash is harmless.
+_FORMULA = re.compile(r"[\t\r]|\s*+(?:[=@]|[+-](?![\d.,]*+\s*+\Z))")
 
 
 def latex(text: str) -> str:
@@ -50,5 +53,4 @@ def _latex_character(character: str) -> str:
 
 def spreadsheet(value: object) -> object:
     """`value`, behind an apostrophe if a spreadsheet would run it as a formula."""
-    is_formula = isinstance(value, str) and value.lstrip().startswith(("=", "+", "-", "@"))
-    return f"'{value}" if is_formula else value
+    return f"'{value}" if isinstance(value, str) and _FORMULA.match(value) else value

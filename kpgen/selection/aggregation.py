@@ -67,8 +67,8 @@ def aggregate(
         selected.append(dynamic_cut(flags, m_pre, m_abs))
         present.append(flags)
     table = predictions_table(docs, phrases, scores, selected, present)
-    table.attrs["convention"] = matcher.convention.name
-    return table
+    # A column, since `attrs` would not survive a merge or a file.
+    return table.assign(convention=pd.Series(matcher.convention.name, table.index, "category"))
 
 
 def _normalised(samples: list[list[str]], matcher: Matcher) -> tuple[orders.Samples, dict[str, str]]:

@@ -59,7 +59,7 @@ def test_a_file_as_users_save_it(docs, tmp_path):
     lines = [
         '{"ID": 2, "Keyphrases": []}',
         "",
-        '{"id": 1, "keyphrases": ["wind"], "ranking": ["wind", "dust"]}',
+        '{"id": 1, "ID": "WIND; SAND", "keyphrases": ["wind"], "ranking": ["wind", "dust"]}',
     ]
     (tmp_path / "mine.jsonl").write_bytes("\r\n".join(lines).encode("utf-8-sig"))
     report = evaluate(load_predictions(tmp_path / "mine.jsonl"), docs)

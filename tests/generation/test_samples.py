@@ -20,8 +20,8 @@ def load(tmp_path):
 def test_lines_of_one_id_are_its_samples(load):
     samples = load(
         {"id": 7, "text": '"tide", "wave"]', "logprob": -2.5, "tokens": 5},
-        {"id": "8", "keyphrases": []},
-        {"ID": "7", "Phrases": ["surf"]},
+        {"id": 8.0, "keyphrases": []},
+        {"ID": " 7", "Phrases": ["surf"]},
     )
     assert samples[["id", "sample", "phrases"]].values.tolist() == [
         ["7", 0, ["tide", "wave"]],

@@ -11,4 +11,7 @@ def test_any_character_compiles(pdflatex):
 
 
 def test_only_text_is_guarded_in_a_spreadsheet():
-    assert [spreadsheet(value) for value in ("-1+2", " =A1", -1.5, "a=b")] == ["'-1+2", "' =A1", -1.5, "a=b"]
+    for formula in ("-1+2", " =A1", "@A1", "+A1", "\tA1", "\r=A1"):
+        assert spreadsheet(formula) == f"'{formula}"
+    for harmless in (-1.5, "-3.5", "+44", "-", "a=b", ""):
+        assert spreadsheet(harmless) == harmless

@@ -1,3 +1,4 @@
+import io
 import math
 
 import pandas as pd
@@ -81,7 +82,8 @@ def test_the_union_depends_on_the_seed_and_on_no_other_document():
 
 def test_a_cut_made_under_another_convention_is_refused():
     table = aggregate(samples("ant art"), DOCS, convention="mohan2025")
-    for changed in (table, table.copy(), table[table["selected"]], table.sort_values("phrase").reset_index()):
+    reread = pd.read_csv(io.StringIO(table.to_csv()))
+    for changed in (table, table[table["selected"]], table.merge(DOCS, on="id"), reread):
         with pytest.raises(ValueError, match="cut under the convention 'mohan2025'"):
             evaluate(changed, DOCS)
 

@@ -143,11 +143,6 @@ class Experiment:
 
     def _scored(self, cell: Cell) -> Iterator[Results]:
         docs = self.docs(cell)
-        parts = {False: docs}
-        # A model with a limit of its own has seen no more than the subset, and still belongs in Table 8.
-        is_large = max(len(self.docs(c)) for c in self.cells if c.dataset == cell.dataset) > self.grid.subset
-        if cell.row("single") == BASELINE and (is_large or cell.benchmark in _SUBSETS):
-            parts[True] = subset(docs, self.grid.subset)
         # Datasets are resampled independently of each other.
         stream = list(dict.fromkeys(c.dataset_label for c in self.grid.cells)).index(cell.dataset_label)
         settings = {
@@ -158,9 +153,17 @@ class Experiment:
             "dataset": cell.dataset_label,
             "prompt": Path(cell.prompt).name,
         }
-        for is_subset, part in parts.items():
+
+        def scores(part: pd.DataFrame) -> Results:
             reports = evaluate_each(self.merged(cell, part), part, self.convention)
-            yield Results.of(reports, stream, subset=is_subset, **settings)
+            return Results.of(reports, stream, subset=False, **settings)
+
+        yield (whole := scores(docs))
+        # A model with a limit of its own has seen no more than the subset, and still belongs in Table 8.
+        is_large = max(len(self.docs(c)) for c in self.cells if c.dataset == cell.dataset) > self.grid.subset
+        if cell.row("single") == BASELINE and (is_large or cell.benchmark in _SUBSETS):
+            part = scores(subset(docs, self.grid.subset)) if len(docs) > self.grid.subset else whole
+            yield replace(part, frame=part.frame.assign(subset=True))
 
     def _outcomes(self) -> dict[str, dict[str, Any]]:
         return json.loads(left_by(RUNS_THE_GRID, self.run.folder / "cells.json").read_bytes())
