@@ -1,6 +1,11 @@
-"""The dynamic cut: as many present and absent phrases as the document's samples have on average."""
+"""Where a ranking is cut: at the samples' average length (the dynamic cut), or where expected F1 peaks."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
+
+import numpy as np
+
+# A hit is one gold phrase for certain, where the sum of probabilities counts only part of one.
+_UNCOUNTED_GOLD = 0.5
 
 
 def rounded_mean(total: int, samples: int) -> int:
@@ -16,3 +21,20 @@ def dynamic_cut(present: Iterable[bool], m_pre: int, m_abs: int) -> list[bool]:
         selected.append(left[is_present] > 0)
         left[is_present] -= 1
     return selected
+
+
+def expected_f1_cut(probabilities: Sequence[float], present: Sequence[bool]) -> list[bool]:
+    """Which phrases of a ranking to keep so that expected F1 peaks, given calibrated probabilities.
+
+    Present and absent phrases are scored apart, so each kind has its own peak.
+    """
+    chances, flags = np.array(probabilities, float), np.array(present, bool)
+    return dynamic_cut(present, _best_count(chances[flags]), _best_count(chances[~flags]))
+
+
+def _best_count(chances: np.ndarray) -> int:
+    """F1 is twice the hits over k plus the gold, and if a phrase is a hit, the gold is it and the others."""
+    if not len(chances):
+        return 0
+    expected = chances.cumsum() / (np.arange(1, len(chances) + 1) + chances.sum() + _UNCOUNTED_GOLD)
+    return int(expected.argmax()) + 1
