@@ -84,8 +84,13 @@ def identified(record: dict[str, Any]) -> tuple[str, dict[str, Any]]:
     return _id(fields["id"]) if type(fields.get("id")) in (str, int, float) else "", fields
 
 
-def answers(predictions: Predictions, docs: pd.DataFrame, convention: Convention) -> list[Answer]:
-    """The answer for each row of `docs`, from a predictions table, a table of lists, or `{id: list}`."""
+def answers(
+    predictions: Predictions, docs: pd.DataFrame, convention: Convention | None = None
+) -> list[Answer]:
+    """The answer for each row of `docs`, from a predictions table, a table of lists, or `{id: list}`.
+
+    Given a `convention`, it refuses a cut that was made under another.
+    """
     if isinstance(predictions, Mapping):
         predictions = pd.DataFrame(list(predictions.items()), columns=["id", "keyphrases"], dtype=object)
     if not isinstance(predictions, pd.DataFrame):
@@ -100,7 +105,8 @@ def answers(predictions: Predictions, docs: pd.DataFrame, convention: Convention
             f"Columns found: {', '.join(map(repr, predictions.columns)) or 'none'}."
         )
     if "phrase" in predictions:
-        _check_cut(predictions, convention)
+        if convention:
+            _check_cut(predictions, convention)
         return _from_rows(predictions, docs)
     return _from_lists(predictions, lists[0], docs)
 
@@ -180,9 +186,8 @@ def _id(value: Any) -> str:
 
 
 def _check_cut(table: pd.DataFrame, convention: Convention) -> None:
-    if others := set(table["convention"].dropna().unique() if "convention" in table else ()) - {
-        convention.name
-    }:
+    made_under = table["convention"].dropna().unique() if "convention" in table else ()
+    if others := set(made_under) - {convention.name}:
         raise ValueError(
             f"these predictions were cut under the convention {min(others)!r}, so they cannot be scored "
             f"under {convention.name!r}: presence decides the cut. "

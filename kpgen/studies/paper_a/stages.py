@@ -9,7 +9,6 @@ from typing import Any
 
 import pandas as pd
 
-from kpgen.evaluation.conventions import as_convention
 from kpgen.evaluation.metrics import evaluate_each
 from kpgen.evaluation.predictions import answers, load_predictions, positions
 from kpgen.generation.generate import generate
@@ -98,9 +97,7 @@ class Stages:
         """Leave each row's predictions, as `kpgen score` reads them."""
         rows = self.merged(self.run.convention)
         for row, predictions in rows.items():
-            rankings, cuts = zip(
-                *answers(predictions, self.docs, as_convention(self.run.convention)), strict=True
-            )
+            rankings, cuts = zip(*answers(predictions, self.docs), strict=True)
             lists = pd.DataFrame({"id": self.docs["id"], "keyphrases": cuts, "ranking": rankings})
             lists.to_json(fresh(self._predictions(row)), orient="records", lines=True, force_ascii=False)
         return rows
