@@ -1,75 +1,105 @@
 """The documents table: `id`, `title`, `abstract`, `keyphrases` and whatever else the user keeps there."""
 
-import ast
 import hashlib
-import json
-import re
-from collections import Counter
-from collections.abc import Iterable
-from contextlib import suppress
-from functools import lru_cache
+import warnings
+from collections.abc import Callable, Iterable
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-# Each column and the names it goes by, in order of preference.
-COLUMNS = {
-    "id": ("id",),
-    "title": ("title",),
-    "abstract": ("abstract", "text"),
-    "keyphrases": ("keyphrases", "keywords"),
-}
-_OPTIONAL = ("genre", "stemmed", "reader_keyphrases", "author_keyphrases", "alternatives")
+from kpgen.corpus.cells import Ids, as_doi, as_id, as_prose, as_text, as_year, is_missing, title_and_body
+from kpgen.corpus.columns import (
+    OPTIONAL,
+    STANDARD,
+    USUAL,
+    Columns,
+    checked_layout,
+    is_corpus,
+    is_documents,
+    plain,
+)
+from kpgen.corpus.gold import mapping, phrase_lists, with_variants
+from kpgen.names import check_count
+from kpgen.text.cleaning import clean
 
-_QUOTED_LIST = re.compile(r"""\[\s*['"].*|[({]\s*['"].*['"],?\s*[)}]""", re.DOTALL)
-_QUOTED_ITEM = re.compile(r"""('(?:[^'\\]|\\.)*+(?:'|\Z)|"(?:[^"\\]|\\.)*+(?:"|\Z))\s*,?""", re.DOTALL)
-_BARE_LIST = re.compile(r"\[[^\[\]]*\]")
 
-
-def as_documents(source: pd.DataFrame | str | Iterable[str]) -> pd.DataFrame:
+def as_documents(
+    source: pd.DataFrame | str | Iterable[str], columns: Columns = USUAL, ids: Ids | None = None
+) -> pd.DataFrame:
     """A documents table made from a DataFrame, a text or several texts. The source is left as it is.
 
     A row without an id takes its index. A repeated id gets `#2`, `#3`, ...; `source_id` keeps the original.
+    The chunks of one collection share their `ids`.
     """
     table = source if isinstance(source, pd.DataFrame) else _table_of_texts(source)
-    docs = table.rename(columns=standard_names(tuple(table.columns)))
-    if "title" not in docs and "abstract" not in docs:
-        found = ", ".join(map(repr, docs.columns)) or "none"
-        raise ValueError(f"documents need 'title' or 'abstract' in their header row. Columns found: {found}.")
-    labels = docs.index.tolist()
-    docs = docs.reset_index(drop=True)
-    cells = {name: docs[name].tolist() if name in docs else [None] * len(docs) for name in COLUMNS}
+    header = table.columns.tolist()
+    if repeated := table.columns[table.columns.duplicated()].tolist():
+        raise ValueError(f"several columns are called {repeated[0]!r}. Rename or drop all but one.")
+    found = checked_layout(header, columns)
+    ids = ids or Ids()
 
-    ids = [_text(cell).strip() or _text(label) for cell, label in zip(cells["id"], labels, strict=True)]
-    docs["id"] = pd.Series(_unique(ids), dtype=str)
-    for name in ("title", "abstract"):
-        docs[name] = pd.Series([_text(cell) for cell in cells[name]], dtype=str)
-    docs["keyphrases"] = _phrase_lists(cells["keyphrases"])
-    for name in docs.columns.intersection(["reader_keyphrases", "author_keyphrases"]):
-        docs[name] = _phrase_lists(docs[name].tolist())
-    if "alternatives" in docs:
-        docs["alternatives"] = [_mapping(cell) for cell in docs["alternatives"].tolist()]
-    if "source_id" not in docs:
-        docs["source_id"] = pd.Series(ids, dtype=str)
-    if "stemmed" in docs:  # a CSV file spells it out, and the string "False" is truthy
-        docs["stemmed"] = [str(cell).lower() in ("true", "1", "1.0") for cell in docs["stemmed"].tolist()]
-    return docs[[*COLUMNS, *(name for name in docs if name not in COLUMNS)]]
+    own_ids = _first_filled(table, found.id, as_id)
+    labels = map(as_text, range(len(table)) if table.index.nlevels > 1 else table.index.tolist())
+    titles, abstracts = (_first_filled(table, role, as_prose) for role in (found.title, found.abstract))
+    if found.title == found.abstract:
+        parts = [title_and_body(text) for text in abstracts]
+        titles, abstracts = [title for title, _ in parts], [body for _, body in parts]
+    made = {
+        "id": _strings([ids.unique(id_ or label) for id_, label in zip(own_ids, labels, strict=True)]),
+        "title": _strings(titles),
+        "abstract": _strings(abstracts),
+        **_gold(table, found.gold),
+    }
+    used = [role[0] for role in found[:4] if role and role[0] not in found.doi]
+    for column in header:
+        if column not in used:
+            name = next((name for name in OPTIONAL if plain(name) == plain(column)), column)
+            clashes = name in STANDARD or (name == "source_id" and not is_documents(header))
+            made[f"input_{name}" if clashes else name] = _kept(name, table[column])
+    if "source_id" not in made:
+        made["source_id"] = _strings(own_ids)
+    if found.year:
+        made["year"] = pd.array([year or None for year in _first_filled(table, found.year, as_year)], "Int64")
+    if found.doi:
+        made["doi"] = _strings(_first_filled(table, found.doi, as_doi))
+    if "as_is" not in made and is_corpus(header):
+        made["as_is"] = np.ones(len(table), dtype=bool)
+    docs = pd.DataFrame(made)
+    docs.attrs = table.attrs
+    return docs
 
 
-@lru_cache
-def standard_names(columns: tuple[Any, ...]) -> dict[Any, str]:
-    """kpgen's name for each of `columns` that it reads, whatever its letter case."""
-    renames = {}
-    for standard, names in (COLUMNS | {name: (name,) for name in _OPTIONAL}).items():
-        for name in names:
-            matches = [column for column in columns if str(column).strip().lower() == name]
-            if len(matches) > 1:
-                raise ValueError(f"several columns could be the {standard}: {matches}. Keep one of them.")
-            if matches:
-                renames[matches[0]] = standard
-                break
-    return renames
+def readable(docs: pd.DataFrame) -> pd.DataFrame:
+    """The documents as methods read them: cleaned, except for benchmarks, which are marked `as_is`."""
+    kept = flags(docs, "as_is")
+    if all(kept):
+        return docs
+    cleaned = {
+        field: _strings(
+            [
+                text if as_is else clean(text, title=field == "title").text
+                for text, as_is in zip(docs[field].tolist(), kept, strict=True)
+            ]
+        ).array
+        for field in ("title", "abstract")
+    }
+    return docs.assign(**cleaned, as_is=True)
+
+
+def labelled(docs: pd.DataFrame) -> pd.DataFrame:
+    """The documents that have gold. A warning says how many were left out."""
+    kept = docs.loc[[len(gold) > 0 for gold in docs["keyphrases"].tolist()]].reset_index(drop=True)
+    if kept.empty:
+        raise ValueError(
+            f"no record of {docs.attrs.get('name') or 'these documents'} has gold keyphrases. Put them in a "
+            "column called 'keyphrases', separated by ';', or name their column with --gold or gold=."
+        )
+    if left_out := len(docs) - len(kept):
+        warnings.warn(
+            f"Left out {left_out:,} of {len(docs):,} records without gold keyphrases.", stacklevel=2
+        )
+    return kept
 
 
 def subset(docs: pd.DataFrame, limit: int | None, seed: int = 0) -> pd.DataFrame:
@@ -79,91 +109,76 @@ def subset(docs: pd.DataFrame, limit: int | None, seed: int = 0) -> pd.DataFrame
     """
     if limit is None:
         return docs
-    if isinstance(limit, bool) or not isinstance(limit, int | np.integer) or limit < 1:
-        raise ValueError(f"limit must be a whole number from 1 up, or None for all documents, not {limit!r}.")
+    check_count("limit", limit)
     lots = [hashlib.sha256(f"{seed}:{id_}".encode()).digest() for id_ in docs["id"].tolist()]
     drawn = sorted(range(len(lots)), key=lots.__getitem__)[:limit]
     return docs.iloc[sorted(drawn)].reset_index(drop=True)
+
+
+def flags(docs: pd.DataFrame, name: str) -> list[bool]:
+    """A column of truth values, false where it is missing, as it is after joining unlike tables."""
+    return list(map(_is_true, docs[name].tolist())) if name in docs else [False] * len(docs)
+
+
+def _is_true(cell: Any) -> bool:
+    return str(cell).lower() in ("true", "1", "1.0")  # a CSV file spells it out, and "False" is truthy
 
 
 def _table_of_texts(source: Any) -> pd.DataFrame:
     several = isinstance(source, Iterable) and not isinstance(source, str | dict)
     texts = list(source) if several else [source]
     for text in texts:
-        if not isinstance(text, str):
+        if not isinstance(text, str) and not (several and is_missing(text)):
             raise ValueError(
                 f"documents are a DataFrame, a text or a list of texts, not {type(text).__name__}. "
                 "kpgen.load reads a file, and pandas.DataFrame takes a list of records."
             )
-    return pd.DataFrame({"abstract": texts})
+    return pd.DataFrame({"abstract": texts}, dtype=object)
 
 
-def _text(cell: Any) -> str:
-    if isinstance(cell, str):
-        return cell
-    if not pd.api.types.is_scalar(cell):
-        raise ValueError(f"an id, title, abstract or phrase must be text, not {cell!r:.80}.")
-    return "" if pd.isna(cell) else as_text(cell)
+def _first_filled(table: pd.DataFrame, columns: list[Any], read: Callable[[Any], Any]) -> list[Any]:
+    """What `read` makes of each row's first cell that gives anything, since records differ in their keys."""
+    values: list[Any] = [""] * len(table)
+    for column in columns:
+        values = [value or read(cell) for value, cell in zip(values, table[column].tolist(), strict=True)]
+    return values
 
 
-def as_text(cell: Any) -> str:
-    """`7` for 7.0: one gap in a column of whole numbers makes pandas turn them all into floats."""
-    return str(int(cell) if isinstance(cell, float) and cell.is_integer() else cell)
+def _gold(table: pd.DataFrame, columns: list[Any]) -> dict[str, pd.Series]:
+    """`keyphrases`, and `alternatives` where a corpus lists them in its gold."""
+    golds: list[list[str]] = [[] for _ in range(len(table))]
+    for column in reversed(columns):
+        cells = table[column].tolist()
+        own = phrase_lists(cells, plain(column), bibtex="citation key" in table)
+        golds = [old if is_missing(cell) else new for cell, old, new in zip(cells, golds, own, strict=True)]
+    if columns == ["extractive_keyphrases"] and "abstractive_keyphrases" in table:
+        more = phrase_lists(table["abstractive_keyphrases"].tolist())
+        golds = [gold + phrases for gold, phrases in zip(golds, more, strict=True)]
+    if columns == ["target"]:
+        variants = [with_variants(gold) for gold in golds]
+        return {
+            "keyphrases": _objects([list(own) for own in variants]),
+            "alternatives": _objects(
+                [{first: own[first] for first in own if own[first]} for own in variants]
+            ),
+        }
+    return {"keyphrases": _objects(golds)}
 
 
-def _phrase_lists(cells: list[Any]) -> pd.Series:
-    """A list of phrases from each cell, which may be a list already, or text such as `a; b`."""
-    separator = _separator([cell for cell in cells if isinstance(cell, str) and cell.strip()])
-    lists = []
-    for cell in cells:
-        if not isinstance(cell, list | tuple | np.ndarray):
-            cell = _split(_text(cell).strip(), separator)
-        lists.append([phrase for item in cell if (phrase := _text(item).strip())])
-    return pd.Series(lists, dtype=object)
+def _kept(name: Any, cells: pd.Series) -> pd.Series:
+    """Another of the table's columns: as it is, unless kpgen gives its name a meaning."""
+    if name in ("reader_keyphrases", "author_keyphrases"):
+        return _objects(phrase_lists(cells.tolist()))
+    if name == "alternatives":
+        return _objects([mapping(cell) for cell in cells.tolist()])
+    if name in ("stemmed", "as_is"):
+        return pd.Series([_is_true(cell) for cell in cells.tolist()], dtype=bool)
+    return cells.reset_index(drop=True)
 
 
-def _split(text: str, separator: str) -> list[Any]:
-    if _QUOTED_LIST.fullmatch(text):
-        with suppress(json.JSONDecodeError):
-            return json.loads(text)
-        # numpy prints no commas, and Python would join its neighbouring items into one phrase.
-        items = _QUOTED_ITEM.sub(r"\1,", text[1:-1])
-        return _literal(f"[{items}]")
-    if _BARE_LIST.fullmatch(text):
-        text = text[1:-1]
-    return text.split(separator if separator in text else ";")
+def _strings(values: list[str]) -> pd.Series:
+    return pd.Series(values, dtype=str)
 
 
-def _separator(texts: list[str]) -> str:
-    """A semicolon, unless most cells have another mark and only stray ones have a semicolon."""
-    semicolons = sum(";" in text for text in texts)
-    for mark in "|\n,":
-        if sum(mark in text for text in texts) > max(len(texts) / 2, 5 * semicolons):
-            return mark
-    return ";"
-
-
-def _mapping(cell: Any) -> dict[str, list[str]]:
-    if isinstance(cell, str) and cell.startswith("{"):
-        return _literal(cell)
-    return cell if isinstance(cell, dict) else {}
-
-
-def _literal(text: str) -> Any:
-    """A list or dictionary as pandas writes it to a CSV file."""
-    try:
-        return ast.literal_eval(text)
-    except (ValueError, SyntaxError):
-        raise ValueError(f"cannot read the list {text!r:.80}. Separate keyphrases with ';'.") from None
-
-
-def _unique(ids: list[str]) -> list[str]:
-    taken = set(ids)
-    seen: Counter[str] = Counter()
-    unique = []
-    for id_ in ids:
-        seen[id_] += 1
-        while seen[id_] > 1 and f"{id_}#{seen[id_]}" in taken:
-            seen[id_] += 1
-        unique.append(id_ if seen[id_] == 1 else f"{id_}#{seen[id_]}")
-    return unique
+def _objects(values: list[Any]) -> pd.Series:
+    return pd.Series(values, dtype=object)

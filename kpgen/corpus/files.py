@@ -1,89 +1,117 @@
-"""Read a user's file of documents: JSON Lines, CSV or TSV, gzipped or not."""
+"""Read a user's files and folders as a stream of chunks."""
 
-import csv
 import warnings
+from collections.abc import Iterable, Iterator
+from itertools import groupby
 from pathlib import Path
+from typing import Any, NamedTuple
 
 import pandas as pd
 
-from kpgen.corpus.documents import as_documents, standard_names
-from kpgen.corpus.jsonl import read_jsonl, read_lines
+from kpgen.corpus.cells import LONGEST_TEXT, Ids, as_text
+from kpgen.corpus.columns import USUAL, Columns, NoText, layout, plain
+from kpgen.corpus.decoding import read_text
+from kpgen.corpus.documents import as_documents
+from kpgen.corpus.formats import records_in, split_name
+from kpgen.corpus.listing import Paths, Source, sources
+from kpgen.corpus.registry import is_benchmark
 
-_JSON_LINES = (".jsonl", ".ndjson", ".json")
-_DELIMITED = (".csv", ".tsv", ".txt")
+CHUNK_CHARACTERS = 4_000_000
+
+Record = dict[str, Any]
 
 
-def read_documents(path: Path) -> pd.DataFrame:
-    """The documents in a file, in its order."""
-    _, suffix = split_name(path)
-    table = _read_records(path) if suffix in _JSON_LINES else _read_cells(path)
-    if table.columns.empty:
-        raise ValueError(f"{path} is empty.")
+class Chunk(NamedTuple):
+    """Some records twice over, row for row: as the user's files have them, and as documents."""
+
+    table: pd.DataFrame
+    docs: pd.DataFrame
+
+
+def read_records(paths: Paths, columns: Columns = USUAL, size: int | None = 1000) -> Iterator[Chunk]:
+    """The records of files and folders in order, at most `size` at a time, or with None a file at a time.
+
+    Ids are unique over all chunks. A record without one takes its number, counted from 0 over all files.
+    """
+    ids, count = Ids(), 0
+    opened = ((source, records_in(source.path, columns)) for source in sources(paths))
+    for are_texts, group in groupby(opened, key=lambda pair: pair[1] is None):
+        if are_texts:
+            for batch in _batches((_text_record(source) for source, _ in group), size):
+                table = pd.DataFrame(batch, dtype=object)
+                count += len(table)
+                # A report is too long for a spreadsheet's cell, so the user's table only names its file.
+                yield Chunk(table[["file"]], as_documents(table, ids=ids))
+            continue
+        for (path, folder), records in group:
+            try:
+                for chunk in _chunks(path, _batches(records or (), size), columns, ids, count):
+                    count += len(chunk.docs)
+                    yield chunk
+            except NoText as error:
+                if folder is None:
+                    raise
+                warnings.warn(f"Skipped {error}", stacklevel=2)
+    if not count:
+        raise ValueError("none of the files has titles or abstracts.")
+
+
+def _chunks(
+    path: Path, batches: Iterable[list[Record]], columns: Columns, ids: Ids, count: int
+) -> Iterator[Chunk]:
+    header: dict[str, Any] = {}
     try:
-        docs = as_documents(table)
+        for batch in batches:
+            is_first = not header
+            for record in batch:  # a key stays a column after its last record, so that it keeps its role
+                if not record.keys() <= header.keys():
+                    header |= dict.fromkeys(record)
+            table = pd.DataFrame(batch, range(count, count + len(batch)), list(header), dtype=object)
+            docs = as_documents(table, columns, ids)
+            if is_first:
+                _warn_of_columns(path, list(header), batch[0], columns)
+            count += len(batch)
+            yield Chunk(table.reset_index(drop=True), docs.assign(as_is=True) if is_benchmark(path) else docs)
     except ValueError as error:
-        raise ValueError(f"{path}: {error}") from None
-    if docs.empty:
-        raise ValueError(f"{path} has a header but no documents.")
-    if "abstract" not in standard_names(tuple(table.columns)).values():
-        found = ", ".join(map(repr, table.columns))
-        warnings.warn(
-            f"{path} has no column called 'abstract', so only titles are read. It has {found}.", stacklevel=3
-        )
-    return docs.infer_objects()
-
-
-def split_name(path: Path) -> tuple[str, str]:
-    """`("inspec.test", ".jsonl")` for `inspec.test.jsonl.gz`. A format that cannot be read is an error."""
-    unpacked = path.with_suffix("") if path.suffix.lower() == ".gz" else path
-    suffix = unpacked.suffix.lower()
-    if suffix not in _JSON_LINES + _DELIMITED:
-        raise ValueError(f"cannot read {path}. Save it as .csv, .tsv or .jsonl.")
-    return unpacked.stem, suffix
-
-
-def _read_records(path: Path) -> pd.DataFrame:
-    """Keys are renamed in each record, since joined files may say `text` here and `abstract` there."""
-    records = []
-    for record in read_jsonl(path):
-        names = standard_names(tuple(record))
-        records.append({names.get(key, key): value for key, value in record.items()})
-    return pd.DataFrame(records, dtype=object)
-
-
-def _read_cells(path: Path) -> pd.DataFrame:
-    """Every cell as text, so that `007` and `NA` stay what they are."""
-    lines = list(read_lines(path))
-    first = next((line for line in lines if not line.isspace()), "")
-    delimiter = max(",\t;|", key=first.count)
-    csv.field_size_limit(2**31 - 1)  # a cell may hold a whole paper
-    try:
-        rows = _rows(path, lines, delimiter, quote='"')
-    except ValueError:
-        if delimiter != "\t":
+        if str(path) in str(error):
             raise
-        # Spreadsheets quote the cells of a TSV file, but other programs leave a title's "marks" as they are.
-        rows = _rows(path, lines, delimiter, quote=None)
-    table = pd.DataFrame(rows[1:], columns=rows[0] if rows else [], dtype=object)
-    return table.drop(columns="", errors="ignore")
+        raise (NoText if isinstance(error, NoText) else ValueError)(f"{path}: {error}") from None
+    if not header:
+        raise NoText(f"{path} is empty, or has a header but no documents.")
 
 
-def _rows(path: Path, lines: list[str], delimiter: str, quote: str | None) -> list[list[str]]:
-    """The header, then each row that holds anything, at the header's width."""
-    reader = csv.reader(lines, delimiter=delimiter, quotechar=quote, strict=True, skipinitialspace=True)
-    rows: list[list[str]] = []
-    try:
-        for row in reader:
-            cells = [cell.strip() for cell in row]
-            if not any(cells) or (rows and cells == rows[0]):  # files joined end to end repeat the header
-                continue
-            width = len(rows[0] if rows else cells)
-            if any(cells[width:]):
-                raise ValueError(
-                    f"line {reader.line_num} of {path} has {len(cells)} cells, but the header has {width}. "
-                    f"Put the header on the first line, and quote cells that contain {delimiter!r}."
-                )
-            rows.append(cells[:width] + [""] * (width - len(cells)))
-    except csv.Error as error:
-        raise ValueError(f"line {reader.line_num} of {path} has unbalanced quotes ({error}).") from None
-    return rows
+def _warn_of_columns(path: Path, header: list[str], first: Record, columns: Columns) -> None:
+    found = layout(tuple(header), columns)
+    if not found.abstract and columns.title is None:
+        warnings.warn(
+            f"{path} has no column called 'abstract', so only titles are read. "
+            f"It has {', '.join(map(repr, header))}.",
+            stacklevel=2,
+        )
+    for used in found.title[:1] + found.abstract[:1] + found.gold[:1]:
+        twins = [name for name in first if plain(name.removesuffix(" (2)")) == plain(used)]
+        if len(twins) > 1 and used not in columns:
+            warnings.warn(f"{path} has the columns {twins}. The first is read.", stacklevel=2)
+
+
+def _text_record(source: Source) -> Record:
+    name = Path(source.path.relative_to(source.folder) if source.folder else source.path.name)
+    return {
+        "id": name.with_name(split_name(name)[0]).as_posix(),
+        "abstract": read_text(source.path, LONGEST_TEXT),
+        "file": as_text(name.as_posix()),
+    }
+
+
+def _batches(records: Iterable[Record], size: int | None) -> Iterator[list[Record]]:
+    batch: list[Record] = []
+    characters = 0
+    for record in records:
+        batch.append(record)
+        if size:
+            characters += sum(len(cell) for cell in record.values() if isinstance(cell, str | list | dict))
+            if len(batch) == size or characters > CHUNK_CHARACTERS:
+                yield batch
+                batch, characters = [], 0
+    if batch:
+        yield batch

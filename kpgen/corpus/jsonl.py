@@ -1,36 +1,69 @@
-"""Read text files, gzipped or not, and the JSON Lines in them."""
+"""Read JSON Lines, and JSON in the shapes that lists of records come in."""
 
-import gzip
 import json
-import zlib
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
+from kpgen.corpus.columns import Columns, layout
+from kpgen.corpus.decoding import LARGEST_WHOLE, read_lines, read_text
 
-def read_lines(path: str | Path) -> Iterator[str]:
-    """The lines of a UTF-8 file, with or without a BOM, unpacked if its name ends in `.gz`."""
-    path = Path(path).expanduser()
-    opener = gzip.open if path.suffix.lower() == ".gz" else open
-    try:
-        with opener(path, "rt", encoding="utf-8-sig") as lines:
-            yield from lines
-    except UnicodeDecodeError:
-        raise ValueError(f"{path} is not UTF-8 text. Save it again with the encoding UTF-8.") from None
-    except (gzip.BadGzipFile, EOFError, zlib.error) as error:
-        raise ValueError(f"{path} is not a whole gzip file: {error}.") from None
+_ADVICE = "JSON Lines has one whole {...} object on each line."
 
 
 def read_jsonl(path: str | Path) -> Iterator[dict[str, Any]]:
     """The object on each line that is not blank."""
-    for number, line in enumerate(read_lines(path), start=1):
-        if line.isspace():
-            continue
-        advice = "JSON Lines has one whole {...} object on each line."
-        try:
-            record = json.loads(line)
-        except json.JSONDecodeError as error:
-            raise ValueError(f"line {number} of {path} is not JSON ({error.msg}). {advice}") from None
-        if not isinstance(record, dict):
-            raise ValueError(f"line {number} of {path} is not an object. {advice}")
-        yield record
+    for number, value in _lines(path):
+        if not isinstance(value, dict):
+            raise ValueError(f"line {number} of {path} is not an object. {_ADVICE}")
+        yield value
+
+
+def json_records(path: Path, columns: Columns) -> Iterator[dict[str, Any]]:
+    """The records of JSON Lines, of one object, of a list, or of an object that holds a list of them."""
+    for number, value in _values(path):
+        if isinstance(value, dict) and not layout(tuple(value), columns).recognised():
+            lists = [item for item in value.values() if _holds_documents(item, columns)]
+            value = lists[0] if len(lists) == 1 else value
+        for record in value if isinstance(value, list) else [value]:
+            if not isinstance(record, dict | str):
+                raise ValueError(f"line {number} of {path} holds {record!r:.40}, which is not a record.")
+            yield record if isinstance(record, dict) else {"text": record}
+
+
+def _holds_documents(value: Any, columns: Columns) -> bool:
+    first = value[0] if isinstance(value, list) and value else None
+    return isinstance(first, dict) and layout(tuple(first), columns).recognised() > 0
+
+
+def _values(path: Path) -> Iterator[tuple[int, Any]]:
+    """The value on each line, unless the first line is only the start of one."""
+    lines = _lines(path)
+    try:
+        yield next(lines)
+    except StopIteration:
+        return
+    except _Unfinished:
+        yield 1, _parse(read_text(path, LARGEST_WHOLE), path, 1)
+    yield from lines
+
+
+class _Unfinished(ValueError):
+    """A text ends in the middle of a JSON value."""
+
+
+def _lines(path: str | Path) -> Iterator[tuple[int, Any]]:
+    for number, line in enumerate(read_lines(path, LARGEST_WHOLE), start=1):
+        if line and not line.isspace():
+            yield number, _parse(line.rstrip(), path, number)
+
+
+def _parse(text: str, path: str | Path, first_line: int) -> Any:
+    try:
+        return json.loads(text, strict=False)
+    except json.JSONDecodeError as error:
+        kind = _Unfinished if error.pos == len(text) else ValueError
+        where = f"line {first_line + error.lineno - 1} of {path}"
+        raise kind(f"{where} is not JSON ({error.msg}). {_ADVICE}") from None
+    except RecursionError:
+        raise ValueError(f"line {first_line} of {path} is nested too deeply to be a record.") from None

@@ -1,58 +1,72 @@
-"""Load a benchmark by its name, or a file by its path."""
+"""Load a benchmark by its name, or files by their paths."""
 
 import os
 from pathlib import Path
 
 import pandas as pd
 
-from kpgen import paths
+from kpgen.corpus.columns import Columns
 from kpgen.corpus.documents import subset
 from kpgen.corpus.download import download
-from kpgen.corpus.files import read_documents, split_name
-from kpgen.corpus.registry import BENCHMARKS
+from kpgen.corpus.files import read_records
+from kpgen.corpus.formats import split_name
+from kpgen.corpus.listing import Paths, list_files
+from kpgen.corpus.registry import BENCHMARKS, SAMPLE, on_hand
 from kpgen.names import unknown
-
-SAMPLE = "sample"
 
 
 def load(
-    name_or_path: str | Path, split: str = "test", limit: int | None = None, seed: int = 0
+    name_or_path: Paths,
+    split: str = "test",
+    limit: int | None = None,
+    seed: int = 0,
+    *,
+    id: str | None = None,
+    title: str | None = None,
+    abstract: str | None = None,
+    gold: str | None = None,
 ) -> pd.DataFrame:
-    """The documents of a benchmark's split, of the embedded `"sample"` or of a file, in file order.
+    """The documents of a benchmark's split, of the embedded `"sample"`, or of files and folders, in order.
 
     A benchmark is read from `KPGEN_DATA` if it is there, and is otherwise downloaded once.
     `limit` takes a subset drawn by `seed`. `attrs["name"]` says what was loaded, as in `inspec.test`.
+    `id`, `title`, `abstract` and `gold` name columns that are not called what docs/data.md lists.
     """
-    source = check_source(name_or_path, split)
+    columns = Columns(id, title, abstract, gold)
+    given = [name_or_path] if isinstance(name_or_path, str | os.PathLike) else list(name_or_path)
+    source = check_source(given[0], split) if len(given) == 1 else ""
     if _is_name(source):
         name = source if source == SAMPLE else f"{source}.{split}"
-        docs = read_documents(on_hand().get(source, {}).get(split) or download(source, split))
+        docs = _read(on_hand().get(source, {}).get(split) or download(source, split), columns)
         if source in BENCHMARKS and BENCHMARKS[source].news:
             docs["genre"] = "news"
     else:
-        path = Path(source).expanduser()
-        name, _ = split_name(path)
-        docs = read_documents(path)
+        docs = _read(given, columns)
+        name = split_name(Path(given[0]).expanduser().absolute())[0]
+        name += f" and {len(given) - 1} more" if len(given) > 1 else ""
     docs = subset(docs, limit, seed)
     docs.attrs["name"] = name
     return docs
 
 
-def check_source(name_or_path: str | Path, split: str | None = None) -> str:
-    """`name_or_path`, if `load` knows it and its `split` (ignored for a file). Nothing is downloaded."""
+def _read(paths: Paths, columns: Columns) -> pd.DataFrame:
+    parts = [chunk.docs for chunk in read_records(paths, columns, size=None)]
+    return pd.concat(parts, ignore_index=True) if len(parts) > 1 else parts[0]
+
+
+def check_source(name_or_path: str | os.PathLike[str], split: str | None = None) -> str:
+    """`name_or_path`, if `load` knows it and its `split` (ignored for a path). Nothing is downloaded."""
     source = os.fspath(name_or_path)
+    path = Path(source).expanduser()
     if _is_name(source):
         known = sorted({*splits(source), *(BENCHMARKS[source].splits if source in BENCHMARKS else ())})
         if split is not None and split not in known:
             raise unknown(f"split of {source}", split, known)
-        return source
-    path = Path(source).expanduser()
-    if path.is_file():
-        split_name(path)
-        return source
-    if path.suffix or len(path.parts) > 1:
-        raise FileNotFoundError(f"there is no file {path.absolute()}.")
-    raise unknown("dataset or file", source, sorted({*on_hand(), *BENCHMARKS}))
+    elif source and (path.exists() or path.suffix or len(path.parts) > 1):
+        list_files(path)
+    else:
+        raise unknown("dataset, file or folder", source, sorted({*on_hand(), *BENCHMARKS}))
+    return source
 
 
 def splits(name_or_path: str | Path) -> list[str]:
@@ -63,16 +77,3 @@ def splits(name_or_path: str | Path) -> list[str]:
 
 def _is_name(source: str) -> bool:
     return source in on_hand() or source in BENCHMARKS
-
-
-def on_hand() -> dict[str, dict[str, Path]]:
-    """The file of each set and split that needs no download."""
-    sets = {SAMPLE: {"test": paths.BUNDLED / "sample.jsonl"}}
-    if setting := os.environ.get("KPGEN_DATA"):
-        folder = Path(setting).expanduser()
-        if not folder.is_dir():
-            raise FileNotFoundError(f"KPGEN_DATA names {folder}, which is not a folder.")
-        for path in sorted(folder.glob("*.*.jsonl.gz")):
-            name, split = path.name.removesuffix(".jsonl.gz").rsplit(".", 1)
-            sets.setdefault(name, {})[split] = path
-    return sets

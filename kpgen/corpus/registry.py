@@ -15,11 +15,13 @@ from functools import partial
 from pathlib import Path, PurePosixPath
 from typing import Any
 
+from kpgen import paths
 from kpgen.corpus.jsonl import read_jsonl
 
 Record = dict[str, Any]
 Fetch = Callable[[str], Path]  # from an address to the downloaded file
 
+SAMPLE = "sample"
 GITHUB = "https://raw.githubusercontent.com"
 HUGGING_FACE = "https://huggingface.co"
 
@@ -171,3 +173,26 @@ BENCHMARKS = {
     ),
     "pubmed": Benchmark(partial(_taln, "pubmed", body="text"), {"test": "test.jsonl"}),
 }
+
+
+def on_hand() -> dict[str, dict[str, Path]]:
+    """The file of each set and split that needs no download."""
+    sets = {SAMPLE: {"test": paths.BUNDLED / "sample.jsonl"}}
+    if setting := os.environ.get("KPGEN_DATA"):
+        folder = Path(setting).expanduser()
+        if not folder.is_dir():
+            raise FileNotFoundError(f"KPGEN_DATA names {folder}, which is not a folder.")
+        for path in sorted(folder.glob("*.*.jsonl.gz")):
+            name, split = path.name.removesuffix(".jsonl.gz").rsplit(".", 1)
+            sets.setdefault(name, {})[split] = path
+    return sets
+
+
+def is_benchmark(path: Path) -> bool:
+    """Whether a file is a benchmark's split: by a name such as `inspec.test.jsonl`, or by where it lies."""
+    split = re.fullmatch(r"(.+)\.\w+\.jsonl(?:\.gz)?", path.name)
+    if not split:
+        return False
+    return split[1].partition("-")[0] in BENCHMARKS or any(
+        map(path.samefile, on_hand().get(split[1], {}).values())
+    )

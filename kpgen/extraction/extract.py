@@ -2,13 +2,12 @@
 
 from functools import cache
 from itertools import islice
-from numbers import Integral
 from pathlib import Path
 
 import pandas as pd
 from threadpoolctl import ThreadpoolController
 
-from kpgen.corpus.documents import as_documents
+from kpgen.corpus.documents import as_documents, readable
 from kpgen.corpus.loading import load, splits
 from kpgen.evaluation.predictions import predictions_table
 from kpgen.extraction.background import Background
@@ -18,7 +17,7 @@ from kpgen.extraction.rankers import RANKERS
 from kpgen.extraction.stop_words import StopWords, stop_list
 from kpgen.extraction.tagger import DEFAULT_PIPELINE
 from kpgen.extraction.tagging import tag
-from kpgen.names import named
+from kpgen.names import check_count, named
 
 # Enough for steady statistics, where a training split may have half a million documents.
 MAX_NAMED_BACKGROUND = 5_000
@@ -49,12 +48,10 @@ def extract(
     processes: how many processes tag. By default a large collection uses all cores.
     """
     rank = named("ranker", str(ranker).lower(), RANKERS)
-    _check_count("min_words", min_words)
-    for name, count in {"top": top, "processes": processes}.items():
-        if count is not None:
-            _check_count(name, count)
-    docs = as_documents(docs)
-    others = None if background is None else _background_documents(background)
+    for name, count in {"min_words": min_words, "top": top, "processes": processes}.items():
+        check_count(name, count)
+    docs = readable(as_documents(docs))
+    others = None if background is None else readable(_background_documents(background))
     rules = Rules(compile_grammar(grammar), stop_list(stop_words, pipeline), min_words)
 
     texts = tag(docs, pipeline, processes)
@@ -73,11 +70,6 @@ def extract(
         phrases=[[candidate.phrase for candidate, _ in ranking] for ranking in rankings],
         scores=[[score for _, score in ranking] for ranking in rankings],
     )
-
-
-def _check_count(name: str, count: int) -> None:
-    if isinstance(count, bool) or not isinstance(count, Integral) or count < 1:
-        raise ValueError(f"{name} must be a whole number from 1 up, not {count!r}.")
 
 
 def _background_documents(background: pd.DataFrame | str | Path) -> pd.DataFrame:

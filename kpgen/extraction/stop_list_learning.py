@@ -4,7 +4,7 @@ from collections import defaultdict
 
 import pandas as pd
 
-from kpgen.corpus.documents import as_documents
+from kpgen.corpus.documents import as_documents, readable
 from kpgen.evaluation.conventions import CONVENTIONS
 from kpgen.evaluation.matching import Matcher
 from kpgen.extraction.candidates import Rules, find_candidates
@@ -27,7 +27,7 @@ def derive_stop_words(
     F1 runs from 0 to 1, and the greatest gain comes first. The default threshold suits about 1,000
     documents: with far fewer, a word passes it on the evidence of one document.
     """
-    docs = as_documents(docs)
+    docs = readable(as_documents(docs))
     matcher = Matcher(CONVENTIONS["popova2024"])
     golds = list(matcher.gold_keys(docs))
     if not any(golds):

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from functools import lru_cache
 from pathlib import Path
 
-from kpgen.corpus.jsonl import read_lines
+from kpgen.corpus.decoding import read_lines
 from kpgen.extraction.tagger import load_pipeline
 
 # Paper B's own list could not be obtained. This reconstruction, noise included, was derived from the labels

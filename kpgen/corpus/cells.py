@@ -1,0 +1,88 @@
+"""Read an id, a text, a year or a DOI from a cell, whatever type its source gave it."""
+
+import re
+from collections import Counter
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+LONGEST_TEXT = 10_000_000  # characters: three times "War and Peace"
+
+_SURROGATE = re.compile("[\ud800-\udfff]")
+_BRACKETS = {"-LRB-": "(", "-RRB-": ")", "-LSB-": "[", "-RSB-": "]", "-LCB-": "{", "-RCB-": "}"}
+_END_OF_TITLE = re.compile(r"<eos>|\[sep\]", re.IGNORECASE)
+_ARTICLE_NUMBER = re.compile(r"[?&]arnumber=(\d+)")
+_YEAR = re.compile(r"(?<!\d)(?:1[5-9]|20)\d\d(?=(?:[01]\d[0-3]\d)?(?!\d))")
+_DOI = re.compile(r"10\.\d{4,9}/\S+")
+
+
+def is_missing(cell: Any) -> bool:
+    return cell is None or cell is pd.NA or cell is pd.NaT or (isinstance(cell, float) and cell != cell)
+
+
+def as_text(cell: Any) -> str:
+    """A cell's text. 7.0 gives `7`, since one gap in a column of whole numbers makes them all floats."""
+    if isinstance(cell, str):
+        # Half a surrogate pair, which JSON allows, is refused by tokenizers and by Arrow.
+        return cell if cell.isascii() else _SURROGATE.sub("\ufffd", cell)
+    if is_missing(cell):
+        return ""
+    if not pd.api.types.is_scalar(cell):
+        raise ValueError(f"an id, title, abstract or phrase must be text, not {cell!r:.80}.")
+    return str(int(cell) if isinstance(cell, float) and cell.is_integer() else cell)
+
+
+def as_id(cell: Any) -> str:
+    """A cell as an id, or "" if it is empty. IEEE Xplore's link gives its article number."""
+    text = as_text(cell).strip()
+    number = "arnumber=" in text and _ARTICLE_NUMBER.search(text)
+    return number[1] if number else text
+
+
+def as_prose(cell: Any) -> str:
+    """A title or abstract, also from a list of tokens or from OpenAlex's positions of each word."""
+    if not isinstance(cell, str):
+        if isinstance(cell, dict) and all(map(_are_positions, cell.values())):
+            cell = [word for _, word in sorted((at, word) for word in cell for at in cell[word])]
+        if isinstance(cell, list | tuple | np.ndarray):
+            cell = " ".join(_BRACKETS.get(token, token) for token in map(as_text, cell))
+    elif len(cell) > LONGEST_TEXT:
+        raise ValueError(f"the text {cell[:40]!r}... has over {LONGEST_TEXT:,} characters. Split it.")
+    return as_text(cell)
+
+
+def _are_positions(value: Any) -> bool:
+    return isinstance(value, list) and all(isinstance(at, int) for at in value)
+
+
+def title_and_body(source: str) -> tuple[str, str]:
+    """The two parts of a corpus's `title <eos> body`."""
+    *title, body = _END_OF_TITLE.split(source, maxsplit=1)
+    return "".join(title).strip(), body.strip()
+
+
+def as_year(cell: Any) -> int | None:
+    year = _YEAR.search(str(cell))
+    return int(year[0]) if year else None
+
+
+def as_doi(cell: Any) -> str:
+    doi = _DOI.search(cell) if isinstance(cell, str) else None
+    return as_text(doi[0]).lower() if doi else ""
+
+
+class Ids:
+    """Gives out unique ids. They depend only on earlier rows, so a file can be read in chunks of any size."""
+
+    def __init__(self) -> None:
+        self._uses: Counter[str] = Counter()
+
+    def unique(self, wanted: str) -> str:
+        """`wanted`, or `wanted#2`, `wanted#3` and so on if it is taken."""
+        id_ = wanted
+        while id_ in self._uses:
+            self._uses[wanted] += 1
+            id_ = f"{wanted}#{self._uses[wanted]}"
+        self._uses[id_] = 1
+        return id_

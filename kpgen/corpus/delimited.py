@@ -1,0 +1,132 @@
+"""Read CSV and TSV. Every cell stays text, so that `007` and `NA` are not changed."""
+
+import csv
+import re
+import warnings
+from collections.abc import Iterable, Iterator
+from itertools import islice
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from kpgen.corpus.cells import LONGEST_TEXT
+from kpgen.corpus.columns import USUAL, Columns, checked_layout
+from kpgen.corpus.decoding import read_lines
+from kpgen.corpus.header import HEAD_ROWS, as_records, find_header
+
+_SEPARATORS = ",\t;|"
+_DECLARED = re.compile(r'"?sep=(.)"?\s*', re.IGNORECASE)  # Excel's own first line
+
+
+class Shape(NamedTuple):
+    """How a file is laid out, judged by its first lines."""
+
+    separator: str
+    header: list[str]
+    header_end: int  # the number of lines up to and including the header
+    recognised: int
+    misfits: int  # rows wider than the header
+
+
+def delimited_records(path: Path, columns: Columns) -> Iterator[dict[str, Any]]:
+    """The records under the header."""
+    shape = find_shape(list(islice(read_lines(path), HEAD_ROWS)), columns)
+    if shape.header:
+        checked_layout(shape.header, columns)
+        yield from as_records(shape.header, _fitting(path, shape))
+
+
+def read_rows(path: str | Path) -> Iterator[list[str]]:
+    """The rows of a list that may have no header, such as a vocabulary. Blank lines are left out."""
+    head = list(islice(read_lines(path), HEAD_ROWS))
+    declared = _declared(head)
+    separator = declared or ("\t" if "\t" in "".join(head) else find_shape(head, USUAL).separator)
+    return (row for _, row in _rows(Path(path), Shape(separator, [], int(bool(declared)), 0, 0)))
+
+
+def find_shape(head: list[str], columns: Columns) -> Shape:
+    """The shape under the separator that shows the most known names, then the most columns."""
+    csv.field_size_limit(LONGEST_TEXT)
+    shapes = [_shape(head, separator, columns) for separator in _declared(head) or _SEPARATORS]
+    return max(shapes, key=lambda shape: (shape.recognised, len(shape.header), -shape.misfits))
+
+
+def _declared(head: list[str]) -> str:
+    declared = _DECLARED.fullmatch(head[0]) if head else None
+    return declared[1] if declared else ""
+
+
+def _shape(head: list[str], separator: str, columns: Columns) -> Shape:
+    # Line by line, so that a stray quote in a title row cannot swallow the header.
+    rows = [next(csv.reader([line.rstrip("\r\n")], delimiter=separator), []) for line in head]
+    if not any(map(str.strip, head)):
+        return Shape(separator, [], 0, 0, 0)
+    at, recognised = find_header(rows, columns)
+    if not recognised:  # commas in the texts would make their rows the fullest
+        at = next((n for n, row in enumerate(rows[:at]) if sum(map(bool, row)) > 1), at)
+        at = at if len({len(row) for row in rows[at : at + 3] if row}) == 1 else int(bool(_declared(head)))
+    at = min(at, len(rows) - 1)
+    reader = csv.reader(head[at:], delimiter=separator, skipinitialspace=False)
+    header = next(reader)  # a name may have a line break in it
+    misfits = sum(len(row) > len(header) for row in rows[at:])
+    return Shape(separator, header, at + reader.line_num, recognised, misfits)
+
+
+def _fitting(path: Path, shape: Shape) -> Iterator[list[str]]:
+    """The rows. In one wider than the header, no cell can be trusted to be under its name."""
+    width = len(shape.header)
+    spilt = 0
+    for number, row in _rows(path, shape):
+        if len(row) > width and "".join(row[width:]).strip():
+            # Scopus leaves out the names of further funding texts, which follow the abstract.
+            if shape.header[-1] != "EID" or not row[-1].startswith("2-s2.0-"):
+                raise ValueError(
+                    f"line {number} of {path} has {len(row)} cells, but the header has {width}. "
+                    f"Name every column, and quote cells that contain {shape.separator!r}."
+                )
+            spilt += 1
+        yield row
+    if spilt:
+        warnings.warn(
+            f"{path} has {spilt:,} row(s) wider than its header, so their later cells are under the wrong "
+            "names. The last cell is taken as the EID.",
+            stacklevel=2,
+        )
+
+
+def _rows(path: Path, shape: Shape) -> Iterator[tuple[int, list[str]]]:
+    """Each row after the header, with the number of its first line."""
+    # Spreadsheets quote the cells of a TSV file. Web of Science and others leave a title's "marks" alone.
+    quoted = shape.separator != "\t" or ("UT" not in shape.header and _is_well_quoted(path, shape))
+    reader = _reader(path, shape, quoted)
+    number = shape.header_end + 1
+    try:
+        for row in reader:
+            if len(row) > 1 or (row and not row[0].isspace()):
+                yield number, row
+            number = shape.header_end + reader.line_num + 1
+    except csv.Error as error:
+        raise ValueError(
+            f"line {number} of {path} has unbalanced quotes, or a cell of over {LONGEST_TEXT:,} characters "
+            f'({error}). Put such a cell in quotes, and write each " inside it as "".'
+        ) from None
+
+
+def _is_well_quoted(path: Path, shape: Shape) -> bool:
+    try:
+        return all(
+            len(row) >= len(shape.header) or "\n" not in "".join(row) for row in _reader(path, shape, True)
+        )
+    except csv.Error:
+        return False
+
+
+def _reader(path: Path, shape: Shape, quoted: bool) -> Any:
+    lines: Iterable[str] = islice(read_lines(path), shape.header_end, None)
+    return csv.reader(
+        lines,
+        delimiter=shape.separator,
+        quoting=csv.QUOTE_MINIMAL if quoted else csv.QUOTE_NONE,
+        strict=True,
+        # In a file typed as `a, "b, c"` the space belongs to the separator.
+        skipinitialspace=len(shape.header) > 1 and all(name[:1] in ("", " ") for name in shape.header[1:]),
+    )

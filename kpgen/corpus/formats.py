@@ -1,0 +1,61 @@
+"""Choose the reader for a file: by its ending, or by its first lines where endings are not to be trusted."""
+
+from collections.abc import Iterator
+from itertools import islice
+from pathlib import Path
+from typing import Any
+
+from kpgen.corpus.columns import Columns
+from kpgen.corpus.decoding import read_lines
+from kpgen.corpus.delimited import delimited_records, find_shape
+from kpgen.corpus.header import HEAD_ROWS
+from kpgen.corpus.jsonl import json_records
+from kpgen.corpus.pairs import find_pair, paired_records
+from kpgen.corpus.tagged import find_tagging, tagged_records
+
+_DELIMITED = (".csv", ".tsv", ".tab")
+_SHEETS = (".xlsx", ".xlsm", ".xls", ".ods")
+_JSON = (".jsonl", ".ndjson", ".json")
+_BIBTEX = (".bib", ".bibtex")
+_TAGGED = (".ris", ".nbib", ".medline", ".ciw")
+_TEXT = (".txt", ".text", ".md")
+SUFFIXES = (*_DELIMITED, *_SHEETS, *_JSON, *_BIBTEX, *_TAGGED, *_TEXT)
+
+
+def split_name(path: Path) -> tuple[str, str]:
+    """`("inspec.test", ".jsonl")` for `inspec.test.jsonl.gz`."""
+    unpacked = path.with_suffix("") if path.suffix.lower() == ".gz" else path
+    return unpacked.stem, unpacked.suffix.lower()
+
+
+def records_in(path: Path, columns: Columns) -> Iterator[dict[str, Any]] | None:
+    """The file's records, or None if it is plain text, and so one document."""
+    _, suffix = split_name(path)
+    if suffix in _JSON:
+        return json_records(path, columns)
+    if suffix in _DELIMITED:
+        return delimited_records(path, columns)
+    if suffix in _SHEETS:
+        from kpgen.corpus.sheets import sheet_records
+
+        return sheet_records(path, columns)
+    if pair := find_pair(path):
+        return paired_records(*pair)
+    head = list(islice(read_lines(path), HEAD_ROWS))
+    if tagging := find_tagging(head):
+        return tagged_records(path, tagging)
+    if suffix in _TAGGED:
+        raise ValueError(f"{path} has no record that opens with 'TY  - ' (RIS) or 'PMID- ' (PubMed).")
+    opening = "".join(head).lstrip()[:20].lower()
+    if suffix in _BIBTEX or opening.startswith(("@article{", "@inproceedings{", "@book{")):
+        from kpgen.corpus.bibtex import bibtex_records
+
+        return bibtex_records(path)
+    if suffix == ".md":
+        return None
+    if opening.startswith(('{"', '[{"')):
+        return json_records(path, columns)
+    # A report may well have a line that says "Abstract", but hardly two columns' names on one line.
+    shape = find_shape(head, columns)
+    is_table = shape.recognised > 1 and (shape.separator == "\t" or shape.header_end <= 2)
+    return delimited_records(path, columns) if is_table or any(columns) else None

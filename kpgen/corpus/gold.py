@@ -1,0 +1,86 @@
+"""Read lists of gold phrases from cells, which may hold lists already or text such as `a; b`."""
+
+import ast
+import json
+import re
+from contextlib import suppress
+from typing import Any
+
+import numpy as np
+
+from kpgen.corpus.cells import as_text
+from kpgen.text.cleaning import clean
+
+_QUOTED_LIST = re.compile(r"""\[\s*['"].*|[({]\s*['"].*['"],?\s*[)}]""", re.DOTALL)
+_QUOTED_ITEM = re.compile(r"""('(?:[^'\\]|\\.)*+(?:'|\Z)|"(?:[^"\\]|\\.)*+(?:"|\Z))\s*,?""", re.DOTALL)
+_BARE_LIST = re.compile(r"\[[^\[\]]*\]")
+# Columns whose phrases may hold commas and bars, and are always parted by semicolons.
+_SEMICOLONS = frozenset({"de", "id", "ot", "mh", "target", "index keywords", "keywords plus", "mesh terms"})
+# PubMed stars a major topic, and a MeSH heading's qualifiers follow slashes.
+_MEDLINE_MARKS = {"ot": re.compile(r"^\*"), "mh": re.compile(r"^\*|/.*")}
+
+
+def phrase_lists(cells: list[Any], column: str = "", bibtex: bool = False) -> list[list[str]]:
+    """The phrases in each cell of the column with this plain name. BibTeX entries differ in separator."""
+    if bibtex or column in _SEMICOLONS:
+        separator = "," if bibtex else ";"
+    else:
+        separator = _separator([cell for cell in cells if isinstance(cell, str) and cell.strip()])
+    lists = []
+    for cell in cells:
+        if not isinstance(cell, list | tuple | set | np.ndarray):
+            cell = _split(as_text(cell).strip(), separator)
+        lists.append([phrase for item in cell if (phrase := _phrase(item))])
+    if marks := _MEDLINE_MARKS.get(column):
+        return [[marks.sub("", phrase) for phrase in phrases] for phrases in lists]
+    return lists
+
+
+def with_variants(targets: list[str]) -> dict[str, list[str]]:
+    """Each phrase of a corpus's target line, and the other wordings that follow it after bars."""
+    phrases = (phrase.strip() for target in targets for phrase in target.split("<peos>"))
+    wordings = ([wording.strip() for wording in phrase.split("|")] for phrase in phrases)
+    return {first: others for first, *others in wordings if first}
+
+
+def mapping(cell: Any) -> dict[str, list[str]]:
+    """A cell of `alternatives`."""
+    if isinstance(cell, str) and cell.startswith("{"):
+        return _literal(cell)
+    return cell if isinstance(cell, dict) else {}
+
+
+def _phrase(item: Any) -> str:
+    if isinstance(item, dict):  # OpenAlex
+        item = item.get("display_name", item.get("keyword", item))
+    return as_text(item).strip()
+
+
+def _split(text: str, separator: str) -> list[Any]:
+    if _QUOTED_LIST.fullmatch(text):
+        with suppress(json.JSONDecodeError):
+            return json.loads(text)
+        # numpy prints no commas, and Python would join its neighbouring items into one phrase.
+        items = _QUOTED_ITEM.sub(r"\1,", text[1:-1])
+        return _literal(f"[{items}]")
+    if _BARE_LIST.fullmatch(text):
+        text = text[1:-1]
+    text = clean(text, title=True).text  # before splitting, since `&amp;` ends in a semicolon
+    return text.split(";" if separator not in text or (separator == "," and ";" in text) else separator)
+
+
+def _separator(texts: list[str]) -> str:
+    """A semicolon, unless most cells have another mark and only stray ones have a semicolon."""
+    semicolons = sum(";" in text for text in texts)
+    for mark in "|\n,":
+        if sum(mark in text for text in texts) > max(len(texts) / 2, 5 * semicolons):
+            return mark
+    return ";"
+
+
+def _literal(text: str) -> Any:
+    """A list or dictionary as pandas writes it to a CSV file."""
+    try:
+        return ast.literal_eval(text)
+    except (ValueError, SyntaxError):
+        raise ValueError(f"cannot read the list {text!r:.80}. Separate keyphrases with ';'.") from None
