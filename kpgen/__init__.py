@@ -12,12 +12,16 @@ _HOMES = {
     "load_samples": "generation.samples",
     "parse": "generation.parser",
     "aggregate": "selection.aggregation",
+    "tag": "selection.tag",
+    "tag_files": "job.tag_files",
     "extract": "extraction.extract",
     "derive_stop_words": "extraction.stop_list_learning",
     "load_predictions": "evaluation.predictions",
     "evaluate": "evaluation.metrics",
     "evaluate_semantic": "evaluation.semantic",
     "compare": "report.comparison",
+    "highlight": "report.highlight",
+    "overview": "report.overview",
     "is_present": "text.presence",
 }
 __all__ = list(_HOMES)
