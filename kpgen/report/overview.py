@@ -17,7 +17,7 @@ from kpgen.report.marking import Record, marked_records
 from kpgen.report.repeats import Repeats
 from kpgen.report.scratch import scratch_database
 from kpgen.report.spellings import Spellings
-from kpgen.report.years import SMALL_YEAR
+from kpgen.report.years import enough
 from kpgen.text.spelling import spelling_key
 
 # What a browser opens at once and searches without a pause. Totals count the records past it too.
@@ -100,6 +100,7 @@ class Overview:
         records for that to mean much.
         """
         years = sorted((year, total) for year, total in self._years.items() if year)
+        least = enough(total for _, total in years)
         rows = []
         for phrase in self.top_phrases(n)["phrase"].tolist():
             found = self._database.execute(
@@ -107,7 +108,7 @@ class Overview:
             )
             counts = Counter(dict(found))
             rows += [
-                (phrase, year, counts[year], total, 100 * counts[year] / total, total < SMALL_YEAR)
+                (phrase, year, counts[year], total, 100 * counts[year] / total, total < least)
                 for year, total in years
             ]
         return pd.DataFrame(rows, columns=["phrase", "year", "records", "total", "share", "small"])

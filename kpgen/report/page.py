@@ -11,7 +11,7 @@ from markupsafe import Markup
 
 import kpgen
 from kpgen.report.templating import TEMPLATES, counted
-from kpgen.report.years import SMALL_YEAR, ceiling
+from kpgen.report.years import ceiling, enough
 
 if TYPE_CHECKING:
     from kpgen.report.overview import Overview
@@ -32,7 +32,7 @@ def render(overview: "Overview") -> Iterator[str]:
         top=overview.top_phrases(TOP_PHRASES).to_dict("records"),
         trends=trends,
         years=years if len(years) > 1 else [],
-        small_year=SMALL_YEAR,
+        enough=enough(year["total"] for year in years),
         records=(record._asdict() for record in overview.listing()),
         version=kpgen.__version__,
         style=Markup(style),

@@ -3,17 +3,18 @@
 import textwrap
 from math import ceil
 
+import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
 from matplotlib.font_manager import get_font_names
-from matplotlib.ticker import MaxNLocator, PercentFormatter
+from matplotlib.ticker import MaxNLocator
 from scipy.stats import binomtest
 
 from kpgen.report.style import COLOURS, PAGE, canvas
 from kpgen.report.years import ceiling
 
 _ACROSS, _LONGEST_TITLE = 4, 24
-_BLUE, _GREY = COLOURS[5], COLOURS[1]
+_BLUE, _SKY, _GREY, _MIST = COLOURS[5], "#D3E9F7", COLOURS[1], "#F0F0F0"
 # matplotlib's own font has no Chinese, Japanese or Korean. These are what Linux, Windows and macOS have.
 _FONTS = ("DejaVu Sans", "Noto Sans CJK JP", "WenQuanYi Micro Hei", "Microsoft YaHei", "Arial Unicode MS")
 
@@ -21,7 +22,7 @@ _FONTS = ("DejaVu Sans", "Noto Sans CJK JP", "WenQuanYi Micro Hei", "Microsoft Y
 def trend_figure(trend: pd.DataFrame) -> Figure:
     """A panel for each phrase of `Overview.trend`: its share of each year, with a 95% Wilson interval.
 
-    Small years are hollow and grey, stay off the line, and lie at the top edge if they pass the scale.
+    Small years are grey, stay off the line, and lie at the top edge if they pass the scale.
     """
     phrases = list(trend.groupby("phrase", sort=False))
     rows = ceil(len(phrases) / _ACROSS)
@@ -33,16 +34,22 @@ def trend_figure(trend: pd.DataFrame) -> Figure:
             bounds = [binomtest(*pair).proportion_ci(method="wilson") for pair in counts]
             low, high = ([100 * end for end in ends] for ends in zip(*bounds, strict=True))
             small, solid = years[years["small"]], years[~years["small"]]
-            colours = [_GREY if is_small else _BLUE for is_small in years["small"]]
-            ax.vlines(years["year"], low, high, colors=colours, linewidth=1, alpha=0.35)
+            ax.bar(
+                years["year"],
+                np.subtract(high, low),
+                1,
+                low,
+                lw=0,
+                color=np.where(years["small"], _MIST, _SKY),
+            )
             ax.plot(solid["year"], solid["share"], "o-", color=_BLUE, markersize=2.5, clip_on=False)
             shown = small["share"].clip(upper=top)
-            ax.plot(small["year"], shown, "o", color=_GREY, markerfacecolor="white", clip_on=False)
+            ax.plot(small["year"], shown, "o", color=_GREY, markersize=2, clip_on=False)
             ax.set_title(textwrap.fill(phrase, _LONGEST_TITLE, max_lines=2, placeholder="…"), family=fonts)
             ax.set_ylim(0, top)
             ax.xaxis.set_major_locator(MaxNLocator(3, integer=True))
             ax.xaxis.set_major_formatter("{x:.0f}")
-            ax.yaxis.set_major_formatter(PercentFormatter())
+            ax.yaxis.set_major_formatter("{x:g}%")
         for ax in axes.flat[len(phrases) :]:
             ax.set_axis_off()
         figure.supylabel("Share of the year's records", fontsize=8)

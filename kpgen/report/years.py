@@ -1,9 +1,17 @@
 """How years with few records are treated in a trend."""
 
+from collections.abc import Iterable
+from math import ceil
+
 import pandas as pd
 
-# Below this, one record moves a year's share by over three points, which is more than most phrases have.
-SMALL_YEAR = 30
+
+def enough(totals: Iterable[int]) -> int:
+    """The fewest records for a year's share to count: 30, or a tenth of the largest year's if that is more.
+
+    An export's first years are often thin. Their chance peaks would otherwise read as a decline.
+    """
+    return max(30, ceil(max(totals, default=0) / 10))
 
 
 def ceiling(years: pd.DataFrame) -> float:

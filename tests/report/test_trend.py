@@ -14,9 +14,9 @@ def test_a_small_year_stays_off_the_line_and_does_not_set_the_scale():
         columns=["phrase", "year", "records", "total", "share", "small"],
     )
     (ax,) = trend_figure(trend).axes
-    line, hollow = ax.lines
+    line, grey = ax.lines
     assert line.get_xydata().tolist() == [[2020, 10], [2021, 20]]
-    assert hollow.get_xydata().tolist() == [[2019, 1.5 * 20]]
+    assert grey.get_xydata().tolist() == [[2019, 1.5 * 20]]
     # Wilson's interval for 10 of 100: (0.1192 ± 1.96 * sqrt(0.0009 + 0.000096)) / 1.0384
-    assert ax.collections[0].get_segments()[1][:, 1] == pytest.approx([5.52, 17.44], abs=0.01)
+    assert ax.patches[1].get_bbox().intervaly == pytest.approx([5.52, 17.44], abs=0.01)
     assert ax.get_title() == "$5 or $6"

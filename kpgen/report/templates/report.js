@@ -131,7 +131,7 @@ function update() {
   const all = `${number(records.length)} record${records.length === 1 ? "" : "s"}`;
   $("status").replaceChildren(filtered ? `${number(matches.length)} of ${all}` : all);
   if (phrase !== null) $("status").append(" tagged ", element("b", { dir: "auto" }, phrase));
-  if (query) $("status").append(" with ", element("b", { dir: "auto" }, query));
+  if (query) $("status").append(" containing ", element("b", { dir: "auto" }, query));
   $("clear").hidden = !filtered;
   for (const button of $("phrases").querySelectorAll("button")) button.ariaPressed = button.dataset.phrase === phrase;
   $("list").replaceChildren();
