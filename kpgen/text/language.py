@@ -6,6 +6,7 @@ from functools import cache
 from typing import Any, NamedTuple
 
 import regex
+from babel import Locale
 
 NO_LANGUAGE = "zxx"  # ISO 639's code for what is not language at all
 # How far, in log-likelihood, another language must lead. Short English titles stay below these, and
@@ -43,10 +44,10 @@ def main_languages(texts: Iterable[str]) -> tuple[str, ...]:
 
 
 def legible(title: str, abstract: str, languages: Collection[str]) -> Legible:
-    """What is left of a document for a reader of `languages`. Text too short to judge is left."""
+    """What is left of a document for a reader of `languages`, or of any if there are none."""
     starts = [*range(0, len(abstract) - _PROBE, _PROBE_EVERY), max(0, len(abstract) - _PROBE)]
     probes = [*(abstract[start : start + _PROBE] for start in starts), *title.split(" [")]
-    if not any(_foreign(_scores(probe), probe, languages) for probe in probes if probe):
+    if not languages or not any(_foreign(_scores(probe), probe, languages) for probe in probes if probe):
         return Legible(title, abstract, "")
 
     fields = [[(part, _scores(part)) for part in _SENTENCE_END.split(text)] for text in (title, abstract)]
@@ -67,6 +68,16 @@ def legible(title: str, abstract: str, languages: Collection[str]) -> Legible:
     # A full stop in place of a sentence keeps its neighbours from joining into a phrase.
     title, abstract = ("".join(p if kept(p, scores) else ". " for p, scores in parts) for parts in fields)
     return Legible(title.strip(". "), abstract.strip(". "), foreign)
+
+
+def unread_note(counts: Counter[str]) -> str:
+    """A sentence that names the languages of unread documents, and the way out."""
+    found = ", ".join(f"{language_name(code)} ({count:,})" for code, count in counts.most_common(5))
+    return f"Found: {found}. A language model reads any language, and a style can be fitted to one."
+
+
+def language_name(code: str) -> str:
+    return "not language" if code == NO_LANGUAGE else Locale("en").languages.get(code, code)
 
 
 def _foreign(scores: dict[str, float], text: str, languages: Collection[str]) -> str:

@@ -16,19 +16,17 @@ _ACRONYM = re.compile(r"[A-Z]{3}S")
 
 def spelling_key(phrase: str) -> str:
     """What a term's spellings share: case, accents, hyphens and number make no difference."""
-    key = without_stops([" ".join(forms(phrase))])[0]
-    return f"{key}s" if _ACRONYM.fullmatch(phrase) else key  # AIDS is not the plural of aid
-
-
-def forms(text: str) -> list[str]:
-    """The tokens of a text, each in a form that it shares with its plural alone."""
-    return [form for word in text.split() for form in _word_forms(word)]
+    if _ACRONYM.fullmatch(phrase):  # AIDS is not the plural of aid
+        return phrase
+    return without_stops([" ".join(filter(None, map(_word_key, phrase.split())))])[0]
 
 
 @lru_cache(maxsize=100_000)
-def _word_forms(word: str) -> tuple[str, ...]:
-    # The stem parts `news` from `new`, and the length parts words that only share a stem.
-    return tuple(
-        f"{stem(token)}/{len(_PLURAL.sub('', token))}" if token.isalpha() else stem(token)
-        for token in tokenise(word)
-    )
+def token_key(token: str) -> str:
+    """The stem parts `news` from `new`, and the length without an ending parts words that share a stem."""
+    return f"{stem(token)}/{len(_PLURAL.sub('', token))}" if token.isalpha() else stem(token)
+
+
+@lru_cache(maxsize=100_000)
+def _word_key(word: str) -> str:
+    return " ".join(map(token_key, tokenise(word)))

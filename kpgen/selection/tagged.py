@@ -1,0 +1,52 @@
+"""A document's phrases on their way from a method, through the controls and the cut, to a table."""
+
+from collections.abc import Iterable, Sequence
+from itertools import compress
+from typing import NamedTuple
+
+import pandas as pd
+
+from kpgen.corpus.offsets import Span
+from kpgen.evaluation.predictions import predictions_table
+from kpgen.text.presence import phrase_key
+
+
+class Phrase(NamedTuple):
+    text: str
+    score: float
+    present: bool
+    offsets: list[Span] | None = None  # None until they have been looked for
+
+
+class Tagged(NamedTuple):
+    """The result for one document."""
+
+    ranking: list[Phrase]
+    selected: list[bool]
+    foreign: str = ""  # the language of text that the method could not read
+    unreadable: bool = False  # all of it was such text
+
+    @property
+    def cut(self) -> list[Phrase]:
+        return list(compress(self.ranking, self.selected))
+
+
+def distinct(ranking: Iterable[Phrase]) -> list[Phrase]:
+    """The ranking with only the first inflection of each phrase."""
+    firsts: dict[str, Phrase] = {}
+    for phrase in ranking:
+        firsts.setdefault(phrase_key(phrase.text), phrase)
+    return list(firsts.values())
+
+
+def as_table(docs: pd.DataFrame, results: Sequence[Tagged]) -> pd.DataFrame:
+    """The predictions table, with a column of `offsets`."""
+    table = predictions_table(
+        docs,
+        phrases=[[phrase.text for phrase in tagged.ranking] for tagged in results],
+        scores=[[phrase.score for phrase in tagged.ranking] for tagged in results],
+        selected=[tagged.selected for tagged in results],
+        present=[[phrase.present for phrase in tagged.ranking] for tagged in results],
+    )
+    offsets = [spans for tagged in results for spans in [phrase.offsets for phrase in tagged.ranking] or [[]]]
+    return table.assign(offsets=pd.Series(offsets, dtype=object))

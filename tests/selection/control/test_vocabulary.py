@@ -1,0 +1,85 @@
+import pandas as pd
+import pytest
+
+import kpgen
+
+TEXT = (
+    "Heart attacks follow lung cancer, and a heart attack is a myocardial infarction. The WHO asks who had "
+    "an animation of severe acute respiratory syndrome coronavirus 2 infection in deep neural networks."
+)
+
+
+def tagged(
+    vocabulary, phrases=("lung cancer", "heart attacks", "respiratory syndrome"), text=TEXT, **controls
+):
+    samples = pd.DataFrame({"id": ["0"], "phrases": [list(phrases)]})
+    return kpgen.tag(text, samples=samples, method="concat", vocabulary=vocabulary, **controls).dropna()
+
+
+def terms(*args, **kwargs):
+    return tagged(*args, **kwargs)["phrase"].tolist()
+
+
+def wordings(offsets):
+    return [TEXT[start:end] for _, start, end in offsets]
+
+
+def test_synonyms_become_one_term_in_the_place_of_the_best():
+    table = tagged({"Myocardial Infarction": ["heart attack"], "Lung Neoplasms": ["lung cancer"], "Gout": []})
+    assert table["phrase"].tolist() == ["Lung Neoplasms", "Myocardial Infarction"]
+    assert table["present"].all()
+    assert wordings(table["offsets"][1]) == ["Heart attacks", "heart attack", "myocardial infarction"]
+
+
+def test_a_term_longer_than_any_candidate_takes_the_place_of_one_inside_it():
+    long = "Severe Acute Respiratory Syndrome Coronavirus 2 Infection"
+    table = tagged(["Animation", long, "Lung Cancer"])
+    assert table["phrase"].tolist() == ["Lung Cancer", long, "Animation"]
+    assert table["score"].tolist() == [1, 1, 0]
+
+
+def test_only_the_most_specific_term_is_given():
+    assert terms(["Networks", "Neural Networks", "Deep Neural Networks"]) == ["Deep Neural Networks"]
+
+
+def test_a_shared_stem_or_lower_case_is_no_match():
+    table = tagged({"Animals": [], "World Health Organization": ["WHO"]})
+    assert table["phrase"].tolist() == ["World Health Organization"]
+    assert wordings(table["offsets"][0]) == ["WHO"]
+
+
+def test_a_vocabulary_in_capitals_matches_any_case():
+    assert terms(["IRON", "WATER QUALITY"], [], "Iron lowers water quality.") == ["IRON", "WATER QUALITY"]
+
+
+def test_inverted_and_qualified_headings_match_plain_text():
+    assert terms(["Cancer, Lung", "Animation (Film)"]) == ["Cancer, Lung", "Animation (Film)"]
+    assert terms(["Mercury (Planet)", "Mercury (Element)"], [], "Mercury is small.") == []
+
+
+def test_an_absent_phrase_is_mapped_too():
+    table = tagged({"Cardiology": ["heart medicine"]}, ["heart medicine"])
+    assert table[["phrase", "present"]].to_numpy().tolist() == [["Cardiology", False]]
+
+
+def test_unlisted_phrases_can_stay_but_never_twice():
+    vocabulary = {"heart attack": "Lung Cancers", "respiratory syndrome": ""}
+    phrases = ["heart attacks", "animation", "lung cancer", "respiratory syndrome"]
+    assert terms(vocabulary, phrases, keep_unlisted=True, top=9) == ["Lung Cancers", "animation"]
+
+
+def test_filters_apply_to_terms_and_to_their_synonyms():
+    vocabulary = {"Neoplasms": ["lung cancer"], "Cardiac Events": ["heart attack"]}
+    assert terms(vocabulary, max_words=1) == terms(vocabulary, exclude=["heart attack"]) == ["Neoplasms"]
+    assert terms(vocabulary, exclude=["neoplasm"]) == ["Cardiac Events"]
+
+
+def test_a_synonym_of_two_terms_is_reported():
+    with pytest.warns(UserWarning, match="several terms.*WHO"):
+        assert terms({"World Health Organization": ["WHO"], "White House Office": ["WHO"]}) == []
+
+
+def test_chinese_and_japanese_match_without_spaces():
+    vocabulary = {"Deep learning": ["深度学习", "ディープラーニング"], "医学": []}
+    assert terms(vocabulary, [], "基于深度学习的医学图像") == ["Deep learning", "医学"]
+    assert terms(vocabulary, [], "画像のディープラーニングについて") == ["Deep learning"]
