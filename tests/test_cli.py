@@ -1,6 +1,7 @@
 import json
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 
@@ -37,12 +38,55 @@ def test_score_as_a_table_with_its_signature(files, capsys):
     assert "data:gold" in signature
 
 
+def test_what_tag_writes_is_scored_without_the_records_that_lack_gold(files, capsys):
+    Path("export.csv").write_text(
+        "Name,Summary,Topics\nBarley,Barley grows.,barley; soil\nWheat,Wheat grows.,\n"
+    )
+    Path("samples.jsonl").write_text('{"id": 0, "phrases": ["barley"]}\n{"id": 1, "phrases": ["wheat"]}\n')
+    columns = "--title name --abstract summary"
+    assert main(f"tag export.csv -o out.jsonl --samples samples.jsonl --method union {columns}".split()) == 0
+    assert main(f"score out.jsonl --data export.csv --gold topics --json {columns}".split()) == 0
+    out, err = capsys.readouterr()
+    assert (json.loads(out)["all/p@m"], json.loads(out)["all/r@m"]) == (100, 50)
+    assert "Tagged 2 records" in err
+    assert "1 of 2" in err
+
+
+def test_without_an_output_the_records_are_printed(files, capsys, monkeypatch):
+    command = ["tag", "gold.csv", "--samples", "mine.jsonl", "--method", "concat", "--exclude", "size; speed"]
+    assert main(command) == 0
+    record = json.loads(capsys.readouterr().out)
+    assert (record["keyphrases"], record["input_keyphrases"]) == (
+        ["neural net"],
+        "neural nets; pruning; speed",
+    )
+    monkeypatch.setattr(sys.stdout, "isatty", lambda: True)
+    assert main(command) == 0
+    assert capsys.readouterr().out == "d1: neural net\n"
+
+
 @pytest.mark.parametrize(
     ("command", "named"),
     [
         ("score other.jsonl --data gold.csv", "d2"),
         ("score absent.jsonl --data gold.csv", "absent.jsonl"),
         ("score mine.jsonl --data gold.csv --convention chan", "chan2019"),
+        ("score mine.jsonl --data gold.csv --gold topics", "no column 'topics'"),
+        ("tag absent.csv", "absent.csv"),
+        ("tag gold.csv -o gold.csv", "is an input"),
+        ("tag gold.csv -o mine.jsonl --samples mine.jsonl", "is an input"),
+        ("tag gold.csv -o a.csv --long a.csv", "same path"),
+        ("tag gold.csv -o out.pdf", ".xlsx"),
+        ("tag gold.csv -o new/out.csv", "no folder"),
+        ("tag gold.csv --report out.csv", ".html"),
+        ("tag gold.csv --abstract summary", "Columns found: 'id', 'abstract', 'keyphrases'"),
+        ("tag gold.csv --style raeder", "reader"),
+        ("tag gold.csv --method yaek", "Did you mean 'yake'"),
+        ("tag gold.csv --exclude absent.txt", "absent.txt"),
+        ("tag gold.csv --samples other.jsonl", "'d1'"),
+        ("tag gold.csv --top 0", "top"),
+        ("fit gold.csv -o gold.csv", "is an input"),
+        ("fit gold.csv -o ours.style --gold topics", "no column 'topics'"),
         ("run generate", "Did you mean 'generation'"),
         ("run -p limt 3", "Did you mean 'limit'"),
         ("run -p limit many", "'many'"),
@@ -67,6 +111,7 @@ def test_wrong_usage_is_one_line(capsys):
     ("command", "unwanted"),
     [
         ("--help", {"pandas", "pydantic"}),
+        ("tag --help", {"pandas", "pydantic"}),
         ("score mine.jsonl --data gold.csv", {"torch", "spacy", "papermill"}),
     ],
 )

@@ -1,0 +1,33 @@
+"""The options that say which records to read, and which of their columns."""
+
+import argparse
+from typing import Any
+
+import kpgen
+
+_COLUMNS = {
+    "id": "the column of ids",
+    "title": "the column of titles",
+    "abstract": "the column of abstracts, or of any longer text",
+    "gold": "the column of keyphrases (default: the authors' keywords)",
+}
+
+
+def add_columns(parser: argparse.ArgumentParser, gold: bool) -> None:
+    group = parser.add_argument_group("columns", "Needed only where the usual names are not found.")
+    for role, text in _COLUMNS.items():
+        if gold or role != "gold":
+            group.add_argument(f"--{role}", metavar="COLUMN", help=text)
+
+
+def columns(arguments: argparse.Namespace) -> dict[str, str | None]:
+    return {role: getattr(arguments, role) for role in _COLUMNS if role in arguments}
+
+
+def load_labelled(sources: list[str], split: str, arguments: argparse.Namespace) -> tuple[Any, set[str]]:
+    """The records that have gold, within `--limit`, and the ids of those that have none."""
+    from kpgen.corpus.documents import labelled, subset
+
+    docs = kpgen.load(sources, split, **columns(arguments))
+    kept = labelled(docs)
+    return subset(kept, arguments.limit, arguments.seed), set(docs["id"].tolist()) - set(kept["id"].tolist())

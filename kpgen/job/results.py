@@ -1,0 +1,46 @@
+"""A finished run's results, joined again to the user's rows, with one spelling for each phrase."""
+
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+from kpgen.job.journal import Journal
+from kpgen.job.spool import Batch, Spool
+from kpgen.job.summary import Summary, note
+from kpgen.report.export.sheets import Record
+from kpgen.report.overview import Overview
+from kpgen.report.spellings import Spellings
+from kpgen.selection.tagged import Phrase, Tagged, as_table
+
+
+class Results:
+    def __init__(self, spool: Spool, journal: Journal, method: str) -> None:
+        self._spool, self._journal = spool, journal
+        self.summary, self._spellings = Summary(method), Spellings()
+        for batch in spool:
+            results = [journal[key] for key in batch.keys]
+            self._spellings.add(phrase.text for tagged in results for phrase in tagged.cut)
+            for tagged, repeated, has_abstract in zip(
+                results, batch.repeats, batch.has_abstract, strict=True
+            ):
+                self.summary.count(tagged, bool(repeated), has_abstract)
+
+    def records(self) -> Iterator[Record]:
+        for batch in self._spool:
+            results = self._spelt(batch)
+            rows = batch.table.reindex(columns=self._spool.columns).to_numpy(object).tolist()
+            notes = map(note, results, batch.repeats, batch.has_title, batch.has_abstract)
+            yield from map(Record, batch.docs["id"].tolist(), rows, results, notes, map(bool, batch.repeats))
+
+    def overview(self, paths: str | Path | Sequence[str | Path]) -> Overview:
+        names = [Path(path).resolve().name for path in ([paths] if isinstance(paths, str | Path) else paths)]
+        title = ", ".join(names[:3]) + (f" and {len(names) - 3:,} more" if len(names) > 3 else "")
+        overview = Overview(title, self.summary.method)
+        for batch in self._spool:
+            overview.add(batch.docs, as_table(batch.docs, self._spelt(batch)))
+        return overview
+
+    def _spelt(self, batch: Batch) -> list[Tagged]:
+        results = [self._journal[key] for key in batch.keys]
+        for tagged in results:
+            tagged.ranking[:] = [Phrase(self._spellings.of(text), *rest) for text, *rest in tagged.ranking]
+        return results

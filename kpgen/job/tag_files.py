@@ -1,0 +1,114 @@
+"""The whole job of `kpgen tag`."""
+
+import errno
+import os
+import sqlite3
+import sys
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from tempfile import TemporaryFile
+from typing import Any
+
+import joblib
+from tqdm import tqdm
+
+import kpgen
+from kpgen.corpus.columns import Columns
+from kpgen.corpus.files import read_records
+from kpgen.corpus.listing import list_files
+from kpgen.extraction.rankers import RANKERS
+from kpgen.job import journal, outputs
+from kpgen.job.results import Results
+from kpgen.job.spool import Spool
+from kpgen.job.summary import Summary
+from kpgen.paths import cache
+from kpgen.report.export import formats, sheets
+from kpgen.selection.methods import background_sample
+from kpgen.selection.tag import Tagger
+
+# Records between two saves: a few seconds' work. A ranker's statistics are computed anew for each chunk.
+CHUNK, CHUNK_FOR_RANKERS = 250, 1000
+_NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
+
+
+def tag_files(
+    paths: str | Path | Sequence[str | Path],
+    out: str | Path | None = None,
+    *,
+    long: str | Path | None = None,
+    report: str | Path | None = None,
+    overview: bool = False,
+    id: str | None = None,
+    title: str | None = None,
+    abstract: str | None = None,
+    progress: bool = True,
+    **options: Any,
+) -> Summary:
+    """Tag the records in files or folders, with any `options` of `kpgen.tag`, in constant memory.
+
+    out: the user's table with keyphrases added, as .csv, .tsv, .xlsx or .jsonl, or "-" to print it.
+    long: a table with a row for each phrase, in one of those formats.
+    report: an HTML page. With that, or with `overview`, the summary has the collection's `overview`.
+    id, title, abstract: the names of those columns, where they are not recognised.
+    progress: show a bar if stderr is a terminal.
+    """
+    files = list_files(paths)
+    values = [item for value in options.values() for item in (value if isinstance(value, list) else [value])]
+    named = [Path(value).expanduser() for value in values if isinstance(value, str | Path)]
+    outputs.check_paths(out, long, report, [*files, *filter(os.path.isfile, named)])
+    if options.get("model") is not None:
+        options["generation"] = {
+            "progress": progress and sys.stderr.isatty(),
+            **(options.get("generation") or {}),
+        }
+    tagger = Tagger(**options)
+
+    with _working_folder() as folder, TemporaryFile(dir=folder) as file:
+        spool = Spool(file)
+        for table, docs in read_records(paths, Columns(id, title, abstract), CHUNK):
+            spool.add(table, docs, tagger)
+        outputs.check_limits(out, spool)
+        targets = [path and Path(path).resolve() for path in (out, long, report)]
+        run = joblib.hash((kpgen.__version__, spool.fingerprint, tagger.fingerprint, str(targets)))
+        # The sample store resumes a model's work, and it alone knows whether the model is still the same.
+        with journal.opened(folder, run, resume=tagger.model is None) as done:
+            _tag_the_rest(spool, tagger, done, progress)
+            results = Results(spool, done, tagger.name)
+            if out is not None:
+                outputs.write_records(out, spool, results.records)
+            if long is not None:
+                formats.write(long, sheets.long_table(results.records))
+            if overview or report is not None:
+                results.summary.overview = results.overview(paths)
+                if report is not None:
+                    results.summary.overview.save(report)
+    return results.summary
+
+
+@contextmanager
+def _working_folder() -> Iterator[Path]:
+    folder = cache() / "tagging"
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        yield folder
+    except (sqlite3.DatabaseError, OSError) as error:
+        if isinstance(error, OSError) and folder.is_dir() and error.errno not in _NO_ROOM:
+            raise
+        reason = getattr(error, "strerror", error)
+        raise OSError(
+            f"cannot keep working files in {folder}: {reason}. Make room, or set KPGEN_CACHE."
+        ) from None
+
+
+def _tag_the_rest(spool: Spool, tagger: Tagger, done: journal.Journal, progress: bool) -> None:
+    if progress and len(done):
+        print(f"Resuming: {len(done):,} records were tagged before.", file=sys.stderr)
+    size = CHUNK_FOR_RANKERS if tagger.method.name in RANKERS else CHUNK
+    if tagger.needs_collection:
+        tagger.background = background_sample(batch.docs for batch in spool)
+    with tqdm(total=spool.records, unit=" records", leave=False, disable=None if progress else True) as bar:
+        for docs, keys in spool.regrouped(size):
+            if rows := {key: at for at, key in enumerate(keys) if key not in done}:
+                done.update(dict(zip(rows, tagger.each(docs.iloc[list(rows.values())]), strict=True)))
+            bar.update(len(docs))

@@ -1,0 +1,50 @@
+"""Write a file whole or not at all."""
+
+import os
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+
+
+@contextmanager
+def replacing(path: str | Path) -> Iterator[Path]:
+    """A hidden file to write, which takes the place of `path` once it is complete.
+
+    Its name is always the same, so that a rerun clears away what a killed process left.
+    """
+    path = _target(path)
+    partial = path.with_name(f".{path.name[-200:]}.partial")
+    try:
+        yield partial
+        with partial.open("r+b") as file:
+            os.fsync(file.fileno())  # some file systems report a full disk only now
+        partial.replace(path)
+    except OSError as error:
+        if error.errno and error.filename in (None, str(partial)):
+            raise OSError(f"cannot write {path}: {error.strerror}.") from None
+        raise
+    finally:
+        partial.unlink(missing_ok=True)
+
+
+def check_outputs(outputs: Sequence[str | Path], inputs: Iterable[Path]) -> None:
+    """Refuse, before any work, an output that could not be written or would replace an input."""
+    targets = list(map(_target, outputs))
+    if len(set(targets)) < len(targets):
+        raise ValueError("two outputs have the same path. Give each its own.")
+    existing = list(filter(Path.exists, targets))
+    for path in inputs:
+        if any(map(path.samefile, existing)):
+            raise ValueError(f"{path} is an input, and would be overwritten. Name another output.")
+
+
+def _target(path: str | Path) -> Path:
+    """The file that `path` stands for, once it is clear that a new one can take its place."""
+    target = Path(path).expanduser().resolve()
+    if target.exists() and not target.is_file():
+        raise OSError(f"cannot write {path}: it is a folder or a device. Name a file.")
+    if not target.parent.is_dir():
+        raise FileNotFoundError(f"cannot write {path}: there is no folder {target.parent}.")
+    if not all(os.access(place, os.W_OK) for place in (target.parent, target) if place.exists()):
+        raise PermissionError(f"cannot write {path}: permission denied.")
+    return target

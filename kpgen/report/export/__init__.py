@@ -1,0 +1,1 @@
+"""The user's table with its keyphrases, as CSV, xlsx or JSON Lines."""

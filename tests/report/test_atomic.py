@@ -1,0 +1,28 @@
+import errno
+import os
+
+import pytest
+
+from kpgen.report.atomic import check_outputs, replacing
+
+
+def test_a_failed_write_leaves_the_old_file_and_no_other(tmp_path):
+    path = tmp_path / "out.csv"
+    path.write_text("old")
+    with pytest.raises(OSError, match=r"cannot write .*out\.csv: No space"), replacing(path) as partial:
+        partial.write_text("half")
+        raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
+    assert [(file.name, file.read_text()) for file in tmp_path.iterdir()] == [("out.csv", "old")]
+
+
+def test_an_input_is_known_under_another_name(tmp_path):
+    (tmp_path / "in.csv").touch()
+    (tmp_path / "link.csv").hardlink_to(tmp_path / "in.csv")
+    with pytest.raises(ValueError, match="is an input"):
+        check_outputs([tmp_path / "link.csv"], [tmp_path / "in.csv"])
+
+
+@pytest.mark.parametrize(("name", "message"), [(".", "a folder or a device"), ("new/out.csv", "no folder")])
+def test_what_cannot_be_a_file_is_refused(tmp_path, name, message):
+    with pytest.raises(OSError, match=message):
+        check_outputs([tmp_path / name], [])
