@@ -3,10 +3,8 @@
 from collections.abc import Callable, Sequence
 from functools import lru_cache
 
-from nltk.stem.porter import PorterStemmer
+from kpgen.text.porter import porter
 
-# NLTK's default mode, as in both papers: the original algorithm gives `kei` for `keys` and `new` for `news`.
-_PORTER = PorterStemmer()
 _LONGEST_WORD = 60
 _MOST_WORDS = 500_000
 _BETWEEN = "\0|\0"
@@ -15,8 +13,7 @@ _BETWEEN = "\0|\0"
 @lru_cache(maxsize=_MOST_WORDS)
 def stem(word: str) -> str:
     """The lower-case stem of a word. Stem only once: `databases` gives `databas`, which gives `databa`."""
-    # NLTK's time grows with the square of a word's length, and nothing this long is English.
-    return _PORTER.stem(word) if len(word) <= _LONGEST_WORD else word.lower()
+    return porter(word) if len(word) <= _LONGEST_WORD else word.lower()  # nothing so long is English
 
 
 class Stems(dict[str, str]):
