@@ -2,7 +2,7 @@
 
 import hashlib
 import warnings
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any
 
 import numpy as np
@@ -22,6 +22,7 @@ from kpgen.corpus.columns import (
 from kpgen.corpus.gold import mapping, phrase_lists, with_variants
 from kpgen.names import check_count
 from kpgen.text.cleaning import clean
+from kpgen.text.editing import Edited
 
 
 def as_documents(
@@ -72,19 +73,21 @@ def as_documents(
 
 def readable(docs: pd.DataFrame) -> pd.DataFrame:
     """The documents as methods read them: cleaned, except for benchmarks, which are marked `as_is`."""
-    kept = flags(docs, "as_is")
-    if all(kept):
+    if all(flags(docs, "as_is")):
         return docs
-    cleaned = {
-        field: _strings(
-            [
-                text if as_is else clean(text, title=field == "title").text
-                for text, as_is in zip(docs[field].tolist(), kept, strict=True)
-            ]
-        ).array
-        for field in ("title", "abstract")
-    }
-    return docs.assign(**cleaned, as_is=True)
+    texts = [(fields["title"].text, fields["abstract"].text) for fields in read_fields(docs)]
+    titles, abstracts = zip(*texts, strict=True)
+    return docs.assign(title=_strings(titles).array, abstract=_strings(abstracts).array)
+
+
+def read_fields(docs: pd.DataFrame) -> Iterator[dict[str, Edited]]:
+    """Each document's readable title and abstract, with the way back to its own characters."""
+    rows = zip(docs["title"].tolist(), docs["abstract"].tolist(), flags(docs, "as_is"), strict=True)
+    for title, abstract, as_is in rows:
+        if as_is:
+            yield {"title": Edited(title), "abstract": Edited(abstract)}
+        else:
+            yield {"title": clean(title, title=True), "abstract": clean(abstract)}
 
 
 def labelled(docs: pd.DataFrame) -> pd.DataFrame:
@@ -176,7 +179,7 @@ def _kept(name: Any, cells: pd.Series) -> pd.Series:
     return cells.reset_index(drop=True)
 
 
-def _strings(values: list[str]) -> pd.Series:
+def _strings(values: Sequence[str]) -> pd.Series:
     return pd.Series(values, dtype=str)
 
 

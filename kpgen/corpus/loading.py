@@ -35,7 +35,7 @@ def load(
     columns = Columns(id, title, abstract, gold)
     given = [name_or_path] if isinstance(name_or_path, str | os.PathLike) else list(name_or_path)
     source = check_source(given[0], split) if len(given) == 1 else ""
-    if _is_name(source):
+    if is_name(source):
         name = source if source == SAMPLE else f"{source}.{split}"
         docs = _read(on_hand().get(source, {}).get(split) or download(source, split), columns)
         if source in BENCHMARKS and BENCHMARKS[source].news:
@@ -58,7 +58,7 @@ def check_source(name_or_path: str | os.PathLike[str], split: str | None = None)
     """`name_or_path`, if `load` knows it and its `split` (ignored for a path). Nothing is downloaded."""
     source = os.fspath(name_or_path)
     path = Path(source).expanduser()
-    if _is_name(source):
+    if is_name(source):
         known = sorted({*splits(source), *(BENCHMARKS[source].splits if source in BENCHMARKS else ())})
         if split is not None and split not in known:
             raise unknown(f"split of {source}", split, known)
@@ -75,5 +75,5 @@ def splits(name_or_path: str | Path) -> list[str]:
     return list(on_hand().get(name) or (BENCHMARKS[name].splits if name in BENCHMARKS else ()))
 
 
-def _is_name(source: str) -> bool:
+def is_name(source: str) -> bool:
     return source in on_hand() or source in BENCHMARKS

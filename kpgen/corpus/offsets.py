@@ -5,9 +5,7 @@ from typing import NamedTuple
 
 import pandas as pd
 
-from kpgen.corpus.documents import flags
-from kpgen.text.cleaning import clean
-from kpgen.text.editing import Edited
+from kpgen.corpus.documents import read_fields
 from kpgen.text.presence import occurrences
 
 
@@ -25,11 +23,9 @@ def locate(docs: pd.DataFrame, phrases: Sequence[Sequence[str]]) -> list[list[li
     Phrases are sought in the cleaned text, so `CO2` is found in `CO<sub>2</sub>`, and nothing in a URL.
     """
     located = []
-    rows = zip(docs["title"].tolist(), docs["abstract"].tolist(), flags(docs, "as_is"), phrases, strict=True)
-    for title, abstract, as_is, own in rows:
+    for fields, own in zip(read_fields(docs), phrases, strict=True):
         spans: list[list[Span]] = [[] for _ in own]
-        for field, text in (("title", title), ("abstract", abstract)):
-            read = Edited(text) if as_is else clean(text, title=field == "title")
+        for field, read in fields.items():
             for found, phrase in zip(spans, own, strict=True):
                 found += [Span(field, *read.original(*span)) for span in occurrences(phrase, read.text)]
         located.append(spans)

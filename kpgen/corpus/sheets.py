@@ -17,16 +17,8 @@ from kpgen.corpus.header import HEAD_ROWS, as_records, find_header
 
 def sheet_records(path: Path, columns: Columns) -> Iterator[dict[str, Any]]:
     """The records of the visible sheet with the most known column names. A blank row is no record."""
-    try:
-        book = CalamineWorkbook.from_filelike(_content(path))
-        names = [sheet.name for sheet in book.sheets_metadata if sheet.visible == SheetVisibleEnum.Visible]
-        heads = {name: list(islice(_rows(book.get_sheet_by_name(name)), HEAD_ROWS)) for name in names}
-    except (CalamineError, zipfile.BadZipFile) as error:
-        raise ValueError(
-            f"{path} is not a workbook that can be read ({error}). Open it and save it as .xlsx or .csv, "
-            "without a password."
-        ) from None
-    headers = {name: find_header(head, columns) for name, head in heads.items() if head}
+    sheets = _sheets(path)
+    headers = {name: find_header(list(islice(_rows(sheets[name]), HEAD_ROWS)), columns) for name in sheets}
     if not headers:
         return
     best = max(headers, key=lambda name: headers[name][1])
@@ -36,10 +28,30 @@ def sheet_records(path: Path, columns: Columns) -> Iterator[dict[str, Any]]:
             "save each as a file of its own.",
             stacklevel=2,
         )
-    rows = islice(_rows(book.get_sheet_by_name(best)), headers[best][0], None)
+    rows = islice(_rows(sheets[best]), headers[best][0], None)
     header = next(rows)
     checked_layout([str(cell) for cell in header], columns)
     yield from as_records(header, rows)
+
+
+def sheet_rows(path: Path) -> Iterator[list[Any]]:
+    """The rows of the first sheet that has any."""
+    for sheet in islice(_sheets(path).values(), 1):
+        yield from _rows(sheet)
+
+
+def _sheets(path: Path) -> dict[str, CalamineSheet]:
+    """The visible sheets that are not blank."""
+    try:
+        book = CalamineWorkbook.from_filelike(_content(path))
+        names = [sheet.name for sheet in book.sheets_metadata if sheet.visible == SheetVisibleEnum.Visible]
+        sheets = {name: book.get_sheet_by_name(name) for name in names}
+    except (CalamineError, zipfile.BadZipFile) as error:
+        raise ValueError(
+            f"{path} is not a workbook that can be read ({error}). Open it and save it as .xlsx or .csv, "
+            "without a password."
+        ) from None
+    return {name: sheet for name, sheet in sheets.items() if any(_rows(sheet))}
 
 
 def _content(path: Path) -> io.BytesIO:

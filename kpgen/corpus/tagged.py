@@ -40,7 +40,7 @@ def find_tagging(head: list[str]) -> Tagging | None:
 
 
 def tagged_records(path: Path, tagging: Tagging) -> Iterator[dict[str, str]]:
-    """Each record by its tags, with a repeated tag's values joined by `; `. Text between records is skipped."""
+    """Each record by its tags. A repeated tag's values are joined, and text between records is skipped."""
     fields: list[tuple[str, list[str]]] = []
     for line in read_lines(path):
         match = tagging.line.match(line)

@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from functools import lru_cache
 from itertools import accumulate, islice
-from typing import Any
+from typing import Any, NamedTuple
 
 from kpgen.extraction.tokens import Tokens
 
@@ -19,6 +19,15 @@ _UNREADABLE = re.compile(r"[!-~]{300,}|[^\w ]{300,}|[\ud800-\udfff]")
 # The tagger needs 12 kB a token, so a long text goes in pieces that end with a sentence, or at least a word.
 _UP_TO = f".{{1,{BATCH_CHARACTERS}}}"
 _PIECE = re.compile(rf"{_UP_TO}(?:\Z|(?<=[.!?]\s))|{_UP_TO}(?<=\s)|{_UP_TO}", re.DOTALL)
+_NAME = re.compile(r"(?<![\w/])(?:[A-Z]#|[A-Z][A-Z\d]{0,4}/[A-Z][A-Z\d]{0,4}(?![\w/+#]))(?!\w)")
+
+
+class Text(NamedTuple):
+    """A benchmark's text is `as_is`: it keeps paper B's tokens, in which `C#` and `TCP/IP` are split."""
+
+    title: str
+    abstract: str
+    as_is: bool = False
 
 
 @lru_cache(maxsize=2)
@@ -49,16 +58,17 @@ def load_pipeline(name: str) -> Any:
     return nlp
 
 
-def tag_batch(texts: Sequence[tuple[str, str]], pipeline: str) -> list[Tokens]:
-    """The tokens of each (title, abstract), read as `title + ". " + abstract`."""
+def tag_batch(texts: Sequence[Text], pipeline: str) -> list[Tokens]:
+    """The tokens of each text, read as `title + ". " + abstract`."""
     nlp = load_pipeline(pipeline)
-    fields = [(_tidy(title), _tidy(abstract)) for title, abstract in texts]
+    fields = [(_tidy(title), _tidy(abstract)) for title, abstract, _ in texts]
     pieces = [_PIECE.findall(_joined(*map(_for_tagger, pair))) for pair in fields]
     tagged = nlp.pipe((piece for own in pieces for piece in own), batch_size=len(texts))
-    return [
-        _tokens([row for doc in islice(tagged, len(own)) for row in _rows(doc, pipeline)], *pair)
-        for own, pair in zip(pieces, fields, strict=True)
-    ]
+    tokens = []
+    for text, own, pair in zip(texts, pieces, fields, strict=True):
+        rows = [row for doc in islice(tagged, len(own)) for row in _rows(doc, pipeline)]
+        tokens.append(_tokens(rows if text.as_is else _with_whole_names(rows, _joined(*pair)), *pair))
+    return tokens
 
 
 def _tidy(text: str) -> str:
@@ -83,6 +93,24 @@ def _rows(doc: Any, pipeline: str) -> list[list[int]]:
             f"such as {DEFAULT_PIPELINE!r}."
         )
     return doc.to_array(["LENGTH", "SPACY", "POS", "SENT_START"]).tolist()
+
+
+def _with_whole_names(rows: list[list[int]], text: str) -> list[list[int]]:
+    """`C#`, `I/O` and `TCP/IP` as one proper noun each, where spaCy made several tokens of them."""
+    from spacy.parts_of_speech import IDS
+
+    inside = {at for name in _NAME.finditer(text) for at in range(name.start() + 1, name.end())}
+    if not inside:
+        return rows
+    joined: list[list[int]] = []
+    start = 0
+    for length, space, part, opens in rows:
+        if start in inside:
+            joined[-1][:3] = joined[-1][0] + length, space, IDS["PROPN"]
+        else:
+            joined.append([length, space, part, opens])
+        start += length + space
+    return joined
 
 
 def _tokens(rows: list[list[int]], title: str, abstract: str) -> Tokens:

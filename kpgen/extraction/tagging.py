@@ -5,36 +5,44 @@ from collections.abc import Iterator
 import joblib
 import pandas as pd
 
+from kpgen.corpus.documents import flags
 from kpgen.extraction.memory import Memory
-from kpgen.extraction.tagger import BATCH_CHARACTERS, tag_batch
+from kpgen.extraction.tagger import BATCH_CHARACTERS, Text, tag_batch
 from kpgen.extraction.tokens import Tokens
 
 MAX_CHARACTERS = 1_000_000
 # Starting a process costs about as much as tagging half of this.
 CHARACTERS_PER_PROCESS = 700_000
 
-Source = tuple[str, str, str]  # title, abstract, pipeline
 # Four million tokens are about 25,000 abstracts.
-TAGGED: Memory[Source, Tokens] = Memory(budget=4_000_000, size=lambda tokens: len(tokens) + 20)
+TAGGED: Memory[tuple[Text, str], Tokens] = Memory(budget=4_000_000, size=lambda tokens: len(tokens) + 20)
 
 
 def tag(docs: pd.DataFrame, pipeline: str, processes: int | None = None) -> list[Tokens]:
     """The tokens of each document, remembered from an earlier call where possible."""
-    sources = [
-        (*text, pipeline) for text in zip(docs["title"].tolist(), docs["abstract"].tolist(), strict=True)
-    ]
-    for at, (title, abstract, _) in enumerate(sources):
+    check_lengths(docs)
+    texts = map(Text, docs["title"].tolist(), docs["abstract"].tolist(), flags(docs, "as_is"))
+    return TAGGED.recall(
+        [(text, pipeline) for text in texts],
+        lambda missing: _tag_all([text for text, _ in missing], pipeline, processes),
+    )
+
+
+def check_lengths(docs: pd.DataFrame) -> None:
+    """Refuse a document that is too long for the rankers."""
+    for id_, title, abstract in zip(
+        *(docs[name].tolist() for name in ("id", "title", "abstract")), strict=True
+    ):
         if len(title) + len(". ") + len(abstract) > MAX_CHARACTERS:
             raise ValueError(
-                f"document {docs['id'].iloc[at]!r} is longer than {MAX_CHARACTERS:,} characters. "
+                f"document {id_!r} is longer than {MAX_CHARACTERS:,} characters. "
                 "Split it into chapters or sections."
             )
-    return TAGGED.recall(sources, lambda missing: _tag_all([s[:2] for s in missing], pipeline, processes))
 
 
-def _tag_all(texts: list[tuple[str, str]], pipeline: str, processes: int | None) -> list[Tokens]:
+def _tag_all(texts: list[Text], pipeline: str, processes: int | None) -> list[Tokens]:
     if processes is None:
-        characters = sum(len(title) + len(abstract) for title, abstract in texts)
+        characters = sum(len(text.title) + len(text.abstract) for text in texts)
         processes = max(1, min(joblib.cpu_count(), characters // CHARACTERS_PER_PROCESS))
     # The batches are the same for any number of processes, and so are the tags. joblib's default workers
     # never import the user's script, so they need no `if __name__ == "__main__"`.
@@ -42,14 +50,14 @@ def _tag_all(texts: list[tuple[str, str]], pipeline: str, processes: int | None)
     return [tokens for batch in joblib.Parallel(n_jobs=processes)(jobs) for tokens in batch]
 
 
-def _batches(texts: list[tuple[str, str]]) -> Iterator[list[tuple[str, str]]]:
-    batch: list[tuple[str, str]] = []
+def _batches(texts: list[Text]) -> Iterator[list[Text]]:
+    batch: list[Text] = []
     characters = 0
-    for title, abstract in texts:
-        size = len(title) + len(abstract)
+    for text in texts:
+        size = len(text.title) + len(text.abstract)
         if batch and characters + size > BATCH_CHARACTERS:
             yield batch
             batch, characters = [], 0
-        batch.append((title, abstract))
+        batch.append(text)
         characters += size
     yield batch

@@ -25,7 +25,8 @@ _REFERENCE = re.compile(
     r"|includegraphics|[hv]space|textcolor|color)\*?(?:\[[^\[\]]*+\]){0,2}\{[^{}]*+\}"
 )
 _COMMAND = re.compile(
-    r"\\(?P<escaped>[&%$#_{}])|\\[nrt](?![a-z])|(?P<name>\\[a-zA-Z]++)(?P<opens>\{)?|\\[\\ ,;:!/-]|[{}]|(?<=\w)~"
+    r"\\(?P<escaped>[&%$#_{}])|\\[nrt](?![a-z])|(?P<name>\\[a-zA-Z]++)(?P<opens>\{)?"
+    r"|\\[\\ ,;:!/-]|[{}]|(?<=\w)~"
 )
 
 

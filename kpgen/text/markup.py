@@ -60,7 +60,7 @@ def _script(match: re.Match[str]) -> str:
     if "sup" not in match["name"].lower():
         return content
     cites = _CITED.search(match.string, max(0, match.start() - 4), match.start())
-    if cites and not match["space"] and _NUMBERS.fullmatch(content):
+    if _NUMBERS.fullmatch(content) and ("," in content or (cites and not match["space"])):
         return GAP
     return f" {content}" if match["space"] else content
 

@@ -57,15 +57,23 @@ def test_odd_documents_return_what_they_have(ranker):
 
 @pytest.mark.parametrize("ranker", RANKERS)
 def test_field_cases(shared, ranker):
-    wanted = {f"extract-{number:02}" for number in (1, 2, 3, 4, 5, 6, 10)}
-    cases = [case for case in read_jsonl(shared / "reference" / "field_cases.jsonl") if case["id"] in wanted]
-    assert len(cases) == len(wanted)
+    cases = [
+        case for case in read_jsonl(shared / "reference" / "field_cases.jsonl") if case["area"] == "extract"
+    ]
+    assert cases
     for case in cases:
         phrases = [p.lower() for p in kpgen.extract(pd.DataFrame([case["input"]]), ranker)["phrase"].dropna()]
         if included := case["expected"].get("must_include_any"):
             assert set(included) & set(phrases)
         for word in case["expected"].get("must_exclude", []):
             assert not re.search(rf"(?<!\w){re.escape(word)}(?!\w)", " | ".join(phrases))
+
+
+def test_markup_and_notices_give_no_phrases():
+    text = "Kelp stores CO<sub>2</sub> &amp; nitrogen. © 2020 Harbour Press Ltd. All rights reserved."
+    table = kpgen.extract(text, "firstphrases", grammar="(NOUN|PROPN)")
+    assert {"CO2", "nitrogen"} <= set(table["phrase"]) <= {"Kelp", "stores", "CO2", "nitrogen"}
+    assert table["present"].all()
 
 
 @pytest.mark.parametrize("convention", CONVENTIONS)

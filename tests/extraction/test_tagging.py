@@ -8,13 +8,13 @@ import spacy
 
 import kpgen
 from kpgen.extraction import tagger, tagging
-from kpgen.extraction.tagger import DEFAULT_PIPELINE, tag_batch
+from kpgen.extraction.tagger import DEFAULT_PIPELINE, Text, tag_batch
 
 pytest.importorskip("en_core_web_sm")
 
 
 def tokens(abstract, title=""):
-    return tag_batch([(title, abstract)], DEFAULT_PIPELINE)[0]
+    return tag_batch([Text(title, abstract)], DEFAULT_PIPELINE)[0]
 
 
 def test_hyphens_join_but_ranges_slashes_and_dashes_part():
@@ -70,7 +70,7 @@ def test_a_loop_over_rankers_modes_and_stop_lists_tags_once(monkeypatch):
     texts = ["Only this test mentions purple ships.", "Only this test mentions purple seas."]
     kpgen.extract(texts, "yake")
     kpgen.extract(texts[::-1], "tfidf", min_words=2, stop_words="extended")
-    assert tagged == [("", text) for text in texts]
+    assert tagged == [Text("", text) for text in texts]
 
 
 def test_a_script_without_a_main_guard_gets_the_same_tags_from_two_processes(tmp_path):
@@ -109,3 +109,11 @@ def test_another_language_brings_its_own_tags_and_stop_words(tmp_path):
         "Un réseau neuronal quelconque.", grammar="NOUN ADJ*", pipeline=str(tmp_path / "french")
     )
     assert found["phrase"].tolist() == ["réseau neuronal"]
+
+
+def test_names_with_a_sign_are_whole_except_in_benchmarks():
+    text = "Programs in C# use the TCP/IP stack, cats and/or dogs."
+    docs = pd.DataFrame({"abstract": text, "as_is": [False, True]})
+    own, benchmark = kpgen.extract(docs, "firstphrases").groupby("id")["phrase"].agg(list)
+    assert own == ["Programs", "C#", "TCP/IP stack", "cats", "dogs"]
+    assert "IP stack" in benchmark and "C#" not in benchmark
