@@ -17,6 +17,8 @@ def start(model: type[P], namespace: dict[str, Any]) -> P:
     namespace.update(parameters)  # so that no later cell meets the truthy string "false"
     # tqdm asks for ipywidgets when transformers imports it, but plain bars are what a terminal can show.
     warnings.filterwarnings("ignore", "IProgress not found")
+    # `kpgen run` shows a notebook's warnings, and a notice to the user needs no file name or source line.
+    warnings.formatwarning = lambda message, *_, **__: f"Warning: {message}\n"
     parameters.folder.mkdir(parents=True, exist_ok=True)
     record = parameters.model_dump_json(indent=2, exclude={"out"})
     (parameters.folder / "parameters.json").write_text(record + "\n", encoding="utf-8")

@@ -18,7 +18,7 @@ T = TypeVar("T")
 KINDS = ("present", "absent", "all")
 NO_GOLD = (
     "these documents have no gold keyphrases to score against. "
-    "Put them in a column called 'keyphrases', as lists or separated by ';'."
+    "Put them in a column called 'keyphrases', as lists or separated by ';', or name theirs with gold=."
 )
 
 

@@ -2,13 +2,16 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from functools import lru_cache, partial
+from itertools import repeat
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from kpgen.corpus.documents import flags
 from kpgen.evaluation.conventions import Convention
 from kpgen.text import compounds, presence
+from kpgen.text.cleaning import clean
 from kpgen.text.stemming import Stems, stem
 
 _STEMS = {
@@ -39,9 +42,9 @@ class Matcher:
     def texts(self, docs: pd.DataFrame) -> Iterator[str]:
         """Each document's stemmed text, for `present`."""
         joint = " " if self.convention.title == "joined" else " \n "  # no key holds a line break
-        return map(
-            partial(_text, self.convention.tokens, joint), docs["title"].tolist(), docs["abstract"].tolist()
-        )
+        as_is = flags(docs, "as_is") if self.convention.tokens == "words" else repeat(True)
+        stemmed = partial(_text, self.convention.tokens, joint)
+        return map(stemmed, docs["title"].tolist(), docs["abstract"].tolist(), as_is)
 
     def present(self, keys: Iterable[str], text: str) -> list[bool]:
         """Whether each key occurs in a stemmed text."""
@@ -65,7 +68,7 @@ class Matcher:
 
     def gold_keys(self, docs: pd.DataFrame) -> Iterator[list[str]]:
         """The key of each phrase of `gold`. Gold that is already stemmed is not stemmed again."""
-        stemmed = docs["stemmed"].tolist() if "stemmed" in docs else [False] * len(docs)
+        stemmed = flags(docs, "stemmed")
         for phrases, is_stemmed, title, abstract in zip(
             self.gold(docs), stemmed, docs["title"].tolist(), docs["abstract"].tolist(), strict=True
         ):
@@ -96,8 +99,11 @@ class Matcher:
 
 
 @lru_cache(maxsize=2**15)  # a study aggregates and scores one collection many times
-def _text(tokens: str, joint: str, title: str, abstract: str) -> str:
-    return f" {_STEMS[tokens].of(title)}{joint}{_STEMS[tokens].of(abstract)} "
+def _text(tokens: str, joint: str, title: str, abstract: str, as_is: bool) -> str:
+    parts = [title, abstract]
+    if not as_is:  # a reader sees `CO2 capture` in `CO<sub>2</sub> capture`
+        parts += [text for text in (clean(title, title=True).text, clean(abstract).text) if text not in parts]
+    return f" {joint.join(map(_STEMS[tokens].of, parts))} "
 
 
 def _last_wordings(phrases: list[str], alternatives: Any) -> list[str]:

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple, TypeAlias
 import numpy as np
 import pandas as pd
 
-from kpgen.corpus.documents import as_text
+from kpgen.corpus.cells import as_id
 from kpgen.corpus.jsonl import read_jsonl
 from kpgen.evaluation.conventions import CONVENTIONS, Convention
 from kpgen.evaluation.matching import Matcher
@@ -81,7 +81,7 @@ def identified(record: dict[str, Any]) -> tuple[str, dict[str, Any]]:
     """The id of a line of predictions or samples ("" for none), and its fields by their lower-case names."""
     # The exact name wins: a tagged Web of Science export has `ID`, its Keywords Plus, beside `id`.
     fields = {name.strip().lower(): value for name, value in record.items()} | record
-    return _id(fields["id"]) if type(fields.get("id")) in (str, int, float) else "", fields
+    return as_id(fields["id"]) if type(fields.get("id")) in (str, int, float) else "", fields
 
 
 def answers(
@@ -121,7 +121,7 @@ def phrase_list(cell: Any, id_: str) -> list[str]:
 def positions(ids: pd.Series, docs: pd.DataFrame, what: str) -> np.ndarray:
     """The row of `docs` that each id names. Every id must have a document, and every document an id."""
     codes, distinct = pd.factorize(ids, use_na_sentinel=False)
-    names = [_id(id_) for id_ in distinct.tolist()]
+    names = [as_id(id_) for id_ in distinct.tolist()]
     rows = pd.Index(docs["id"]).get_indexer(names)
     missing = docs["id"][~np.isin(np.arange(len(docs)), rows)]
     problems = []
@@ -179,10 +179,6 @@ def _from_lists(table: pd.DataFrame, column: str, docs: pd.DataFrame) -> list[An
     cuts = list(map(phrase_list, table[column], ids))
     uncut = table["ranking"].where(table["ranking"].notna(), table[column]) if "ranking" in table else cuts
     return list(map(Answer, map(phrase_list, uncut, ids), cuts))
-
-
-def _id(value: Any) -> str:
-    return as_text(value).strip()
 
 
 def _check_cut(table: pd.DataFrame, convention: Convention) -> None:

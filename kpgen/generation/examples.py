@@ -6,7 +6,7 @@ from pathlib import Path
 import pandas as pd
 
 from kpgen import paths
-from kpgen.corpus.documents import as_documents, subset
+from kpgen.corpus.documents import as_documents, readable, subset
 from kpgen.corpus.loading import load
 from kpgen.generation.prompts import Example
 from kpgen.text.presence import is_present
@@ -31,7 +31,7 @@ def draw_examples(
     if k == 0:
         return pool[:0]
     # An example with no absent phrase would teach the absent specialist to answer with nothing.
-    shortlist = subset(pool, 20 * k, seed)
+    shortlist = readable(subset(pool, 20 * k, seed))
     mixed = shortlist[[len({is_present(p, *text) for p in gold}) == 2 for *text, gold in _records(shortlist)]]
     return subset(mixed if len(mixed) >= k else pool, k, seed)
 
@@ -51,6 +51,7 @@ def worked_examples(examples: int | pd.DataFrame, docs: pd.DataFrame, prompt: st
     for fault, rows in faults.items():
         if rows.any():
             raise ValueError(f"these examples {fault}: {', '.join(examples['id'][rows].head(10))}.")
+    examples = readable(examples)
     unwanted = {"present": False, "absent": True}.get(str(prompt))
     return [
         Example(title, abstract, [p for p in gold if is_present(p, title, abstract) != unwanted])
@@ -64,6 +65,7 @@ def _records(docs: pd.DataFrame) -> Iterator[tuple[str, str, list[str]]]:
 
 def _among(pool: pd.DataFrame, docs: pd.DataFrame) -> pd.Series:
     """Which of `pool` share a title, an abstract or both as one text with `docs`. Ids vary by edition."""
+    pool, docs = readable(pool), readable(docs)  # or all records with one placeholder would be one document
     scored = {text for title, abstract, _ in _records(docs) for text in _texts(title, abstract)} - {""}
     found = [not scored.isdisjoint(_texts(title, abstract)) for title, abstract, _ in _records(pool)]
     return pd.Series(found, pool.index, dtype=bool)

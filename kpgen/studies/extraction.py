@@ -1,17 +1,17 @@
 """The parameters of `kpgen run extraction`."""
 
 from pathlib import Path
-from typing import Annotated, Literal, Self
+from typing import Annotated, Self
 
-from pydantic import Field, NonNegativeInt, PositiveInt, field_validator, model_validator
+from pydantic import NonNegativeInt, PositiveInt, field_validator, model_validator
 
 from kpgen.corpus.loading import check_source
 from kpgen.evaluation.conventions import CONVENTIONS
 from kpgen.extraction.stop_words import added_words
 from kpgen.extraction.tagger import DEFAULT_PIPELINE
-from kpgen.generation.generate import DEFAULT_MODEL, MAX_SAMPLES
+from kpgen.generation.generate import DEFAULT_MODEL
 from kpgen.studies.paper_b.datasets import ALL
-from kpgen.studies.parameters import File, StudyParameters, one_of
+from kpgen.studies.parameters import Backend, Count, File, Mode, StudyParameters, one_of
 
 
 class Parameters(StudyParameters):
@@ -21,12 +21,14 @@ class Parameters(StudyParameters):
     split: str = "test"
     limit: PositiveInt | None = None
     seed: NonNegativeInt = 0
+    gold: str | None = None
     stop_words: str = "extended"
     pipeline: str = DEFAULT_PIPELINE
     # The rest concerns only the comparison with a language model.
     model: str | None = DEFAULT_MODEL
-    backend: Literal["local", "openai"] = "local"
-    n: PositiveInt = Field(10, le=MAX_SAMPLES)
+    backend: Backend = "local"
+    mode: Mode = "exact"
+    n: Count = 10
     model_limit: PositiveInt | None = 100
     samples: File | None = None
     convention: Annotated[str, one_of("convention", CONVENTIONS)] = "standard"
@@ -45,14 +47,20 @@ class Parameters(StudyParameters):
             raise ValueError(
                 f"paper B's six sets are test splits. Name one dataset for split {self.split!r}."
             )
-        elif self.samples:
-            raise ValueError("a file of samples belongs to one dataset. Name it instead of 'all'.")
+        elif self.samples or self.gold:
+            raise ValueError(
+                "a file of samples or a gold column belongs to one dataset. Name it instead of 'all'."
+            )
         return self
 
     @property
     def source(self) -> str:
         """Whose the samples are, for a caption."""
-        return f"those of {Path(self.samples).name}" if self.samples else f"{self.n} from {self.model}"
+        return (
+            f"those of {Path(self.samples).name}"
+            if self.samples
+            else f"{self.n} from {self.model}, {self.mode} mode"
+        )
 
     def steps(self, notebooks: list[Path]) -> list[Path]:
         """The last notebook is the comparison with a language model."""

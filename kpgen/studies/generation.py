@@ -8,8 +8,8 @@ from pydantic import NonNegativeInt, PositiveInt, model_validator
 from kpgen.evaluation.conventions import CONVENTIONS
 from kpgen.generation.generate import DEFAULT_MODEL
 from kpgen.report.paper_a import labels
-from kpgen.studies.paper_a.cell import Backend, Cell, Count, Dtype, Model, Temperature
-from kpgen.studies.parameters import Dataset, File, StudyParameters, one_of
+from kpgen.studies.paper_a.cell import Cell, Dtype, Model, Temperature
+from kpgen.studies.parameters import Backend, Count, Dataset, File, Mode, StudyParameters, one_of
 
 
 class Parameters(StudyParameters):
@@ -18,10 +18,12 @@ class Parameters(StudyParameters):
     dataset: Dataset = "sample"
     split: str = "test"
     limit: PositiveInt | None = None
+    gold: str | None = None
     convention: Annotated[str, one_of("convention", CONVENTIONS)] = "standard"
     samples: File | None = None
     model: str = DEFAULT_MODEL
     backend: Backend = "local"
+    mode: Mode = "exact"
     revision: str | None = None
     dtype: Dtype = "auto"
     device: str = "auto"
@@ -45,9 +47,10 @@ class Parameters(StudyParameters):
     def cell(self) -> Cell:
         """This run as a grid would describe it."""
         shared = self.model_dump(include=set(Cell.__dataclass_fields__) - {"model"})
+        model = Model(name=self.model, **self.model_dump(include=set(Model.model_fields) - {"limit"}))
         return Cell(
-            model=Model(name=self.model, **self.model_dump(include=set(Model.model_fields) - {"limit"})),
-            model_label=Path(self.samples or self.model).name,
+            model=model,
+            model_label=Path(self.samples).name if self.samples else model.title,
             dataset_label=labels.dataset_label(self.dataset, self.split),
             search="sample",
             **shared,

@@ -6,20 +6,32 @@ import os
 import re
 from collections.abc import Iterable, Iterator, Mapping
 from functools import cached_property
+from itertools import repeat
 from pathlib import Path
 from types import NoneType, UnionType
-from typing import Annotated, Any, ClassVar, Self, Union, get_args, get_origin
+from typing import Annotated, Any, ClassVar, Literal, Self, Union, get_args, get_origin
 
 import yaml
-from pydantic import AfterValidator, BaseModel, ConfigDict, ValidationError, ValidationInfo, field_validator
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    ConfigDict,
+    Field,
+    ValidationError,
+    ValidationInfo,
+    field_validator,
+)
 
 from kpgen import paths
-from kpgen.corpus.loading import check_source
+from kpgen.corpus.listing import list_files
+from kpgen.corpus.loading import check_source, is_name
 from kpgen.generation.fingerprint import fingerprint
+from kpgen.generation.generate import MAX_SAMPLES
 from kpgen.names import named, unknown
 
 # These decide which documents a benchmark's name stands for, and which server a model's name.
 _SETTINGS = ("KPGEN_DATA", "OPENAI_BASE_URL")
+_DOCUMENTS = ("dataset", "examples_from")  # these may name a folder, or one file of a pair
 
 
 def _existing(file: str) -> str:
@@ -28,6 +40,9 @@ def _existing(file: str) -> str:
     return file
 
 
+Backend = Literal["local", "openai"]
+Mode = Literal["exact", "fast"]
+Count = Annotated[int, Field(ge=1, le=MAX_SAMPLES)]
 Dataset = Annotated[str, AfterValidator(lambda source: check_source(source))]
 File = Annotated[str, AfterValidator(_existing)]
 
@@ -92,13 +107,16 @@ class StudyParameters(BaseModel):
     def folder(self) -> Path:
         """Where the run's notebooks, tables and figures go: the changed parameters, then a hash of all."""
         identity = self.identity()
-        contents = [_fingerprint(text) for text in _texts(identity)]
+        parent = (Path(self.out).expanduser() if self.out else paths.runs()).absolute()
+        contents = [
+            _documents_fingerprint(text, parent) if name in _DOCUMENTS else _fingerprint(text)
+            for name, text in _texts(identity)
+        ]
         settings = [os.environ.get(name, "") for name in _SETTINGS]
         digest = hashlib.sha256(json.dumps([identity, contents, settings], sort_keys=True).encode())
         changed = self.model_dump(mode="json", exclude={"out"}, exclude_defaults=True)
         words = "_".join([self.study, *(f"{name}-{_slug(value)}" for name, value in changed.items())])
-        parent = Path(self.out).expanduser() if self.out else paths.runs()
-        return parent.absolute() / f"{words[:64]}_{digest.hexdigest()[:10]}"
+        return parent / f"{words[:64]}_{digest.hexdigest()[:10]}"
 
 
 def _kinds(annotation: Any) -> Iterator[Any]:
@@ -123,12 +141,23 @@ def _explain(error: Any) -> str:
     return problem
 
 
-def _texts(value: Any) -> Iterator[str]:
+def _texts(value: Any, name: str = "") -> Iterator[tuple[str, str]]:
+    """Each text within `value`, and the name of its setting."""
     if isinstance(value, str):
-        yield value
+        yield name, value
     elif isinstance(value, list | dict):
-        for item in value.values() if isinstance(value, dict) else value:
-            yield from _texts(item)
+        for own, item in value.items() if isinstance(value, dict) else zip(repeat(name), value):
+            yield from _texts(item, own)
+
+
+def _documents_fingerprint(source: str, results: Path) -> list[tuple[str, str | None]]:
+    """The name and hash of each file that `load` would read. A benchmark's name has none."""
+    path = Path(source).expanduser().resolve()
+    if is_name(source) or not path.exists():
+        return []
+    if results.resolve().is_relative_to(path):
+        raise ValueError(f"results in {results} would be read as part of {source}. Put `out` elsewhere.")
+    return [(os.path.relpath(file, path), _fingerprint(str(file))) for file in list_files(path)]
 
 
 def _fingerprint(text: str) -> str | None:

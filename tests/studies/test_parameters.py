@@ -88,6 +88,17 @@ def test_a_changed_file_or_model_folder_is_another_run(tmp_path, file):
     assert folders[0] == folders[1] != folders[2] == folders[3]
 
 
+def test_a_folder_of_records_is_known_by_its_files_and_holds_no_results(tmp_path):
+    records, folders = tmp_path / "records" / "2024", []
+    records.mkdir(parents=True)
+    for name, text in [("a.txt", "Tides"), ("a.txt", "Dunes"), ("b.txt", "Bees"), ("picture.png", "")]:
+        (records / name).write_text(text)
+        folders.append(Toy.check({"dataset": records.parent}).folder)
+    assert len(set(folders)) == 3 and folders[2] == folders[3]
+    with pytest.raises(ValueError, match="would be read as part of"):
+        Toy.check({"dataset": records.parent, "out": records}).folder.mkdir()
+
+
 def test_other_data_under_the_same_name_is_another_run(tmp_path, monkeypatch):
     downloaded = Toy.check({"dataset": "kp20k"}).folder
     monkeypatch.setenv("KPGEN_DATA", str(tmp_path))

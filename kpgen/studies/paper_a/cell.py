@@ -8,18 +8,16 @@ from typing import Annotated, Any, Literal
 import pandas as pd
 from pydantic import BaseModel, ConfigDict, Field, PositiveInt, model_validator
 
-from kpgen.corpus.loading import check_source, load
-from kpgen.evaluation.conventions import as_convention
-from kpgen.evaluation.counting import Gold
+from kpgen.corpus.documents import readable
+from kpgen.corpus.loading import check_source, is_name
 from kpgen.generation.examples import draw_examples
-from kpgen.generation.generate import MAX_SAMPLES
 from kpgen.generation.prompts import user_template
 from kpgen.names import unknown
 from kpgen.report.paper_a import labels
+from kpgen.studies.documents import load_labelled
+from kpgen.studies.parameters import Backend, Mode
 
-Count = Annotated[int, Field(ge=1, le=MAX_SAMPLES)]
 Temperature = Annotated[float, Field(ge=0)]
-Backend = Literal["local", "openai"]
 Dtype = Literal["auto", "float32", "bfloat16", "float16"]
 
 
@@ -47,11 +45,16 @@ class Model(Strict):
     name: str = Field(min_length=1)
     label: str = ""
     backend: Backend = "local"
+    mode: Mode = "exact"
     prefill: str | None = None
     revision: str | None = None
     dtype: Dtype = "auto"
     device: str = "auto"
     limit: PositiveInt | None = None  # for a costly model: at most this many documents of any dataset
+
+    @property
+    def title(self) -> str:
+        return self.label or Path(self.name).name + " (fast)" * (self.mode == "fast")
 
 
 @dataclass(frozen=True)
@@ -61,6 +64,7 @@ class Cell:
     dataset: str
     dataset_label: str
     split: str
+    gold: str | None
     limit: int | None
     prompt: str
     temperature: float
@@ -110,17 +114,16 @@ class Cell:
         user_template(self.prompt)
         if self.search == "beam" and self.model.backend != "local":
             raise ValueError(f"beam search needs the local back end, and {self.model_label} has another.")
-        if self.examples_from == "train" and Path(self.dataset).is_file():
-            raise ValueError(f"{self.dataset} is a file, so has no training split. Name a file of examples.")
+        if self.examples_from == "train" and not is_name(self.dataset):
+            raise ValueError(f"{self.dataset} is a path, so has no training split. Name a file of examples.")
         if self._pool != "builtin":
             check_source(self._pool, "train")
 
     def documents(self) -> pd.DataFrame:
-        return load(self.dataset, self.split, self.limit)
+        return load_labelled(self.dataset, self.split, self.limit, gold=self.gold)
 
-    def arguments(self, docs: pd.DataFrame, convention: str) -> dict[str, Any]:
+    def arguments(self, docs: pd.DataFrame) -> dict[str, Any]:
         """The cell's call of `generate`."""
-        Gold(docs, as_convention(convention))  # documents that cannot be scored fail before anything is spent
         return self.model.model_dump(exclude={"name", "label", "limit"}) | {
             "docs": docs,
             "model": self.model.name,
@@ -137,9 +140,8 @@ _PASSED_ON = ("prompt", "n", "temperature", "seed", "search", "max_tokens", "sto
 
 
 def followed(docs: pd.DataFrame) -> pd.DataFrame:
-    """The document that a notebook follows, as a table of one row: the first with an abstract and gold."""
-    whole = (docs["abstract"].str.strip() != "") & (docs["keyphrases"].map(len) > 0)
-    return docs.loc[[whole.idxmax()]]
+    """The document that a notebook follows, as a table of one row: the first with an abstract."""
+    return docs.loc[[(readable(docs)["abstract"].str.strip() != "").idxmax()]]
 
 
 def account(samples: pd.DataFrame) -> dict[str, int]:

@@ -35,7 +35,7 @@ class Experiment:
         self.run, self.grid = run, read_grid(run.grid)
         self.convention = self.grid.convention
         self.tables, self.figures = run.folder / "tables", run.folder / "figures"
-        self._docs: dict[tuple[str, str, int | None], pd.DataFrame] = {}
+        self._docs: dict[tuple[Any, ...], pd.DataFrame] = {}
 
     def plan(self) -> Table:
         """The cells, in the order in which they run."""
@@ -51,7 +51,7 @@ class Experiment:
         for cell in self.grid.cells:
             request = _request(cell)
             try:
-                usage = asdict(estimate(**cell.arguments(self.docs(cell), self.convention)))
+                usage = asdict(estimate(**cell.arguments(self.docs(cell))))
             except Exception as error:  # whatever stops one cell, the others still have a cost
                 _say(f"{cell.title}: NOT ESTIMATED. {_cause(error)}")
                 continue
@@ -73,7 +73,7 @@ class Experiment:
         for number, cell in enumerate(self.grid.cells, 1):
             _say(f"Cell {number} of {len(self.grid.cells)}: {cell.title}")
             try:
-                samples = generate(**cell.arguments(self.docs(cell), self.convention))
+                samples = generate(**cell.arguments(self.docs(cell)))
             except Exception as error:  # a gated model, a spent quota, a full GPU: none may lose other cells
                 outcomes[cell.title] = {"failure": _cause(error)}
                 _say(f"FAILED. {_cause(error)}")
@@ -109,7 +109,7 @@ class Experiment:
             )
 
     def docs(self, cell: Cell) -> pd.DataFrame:
-        source = (cell.dataset, cell.split, cell.limit)
+        source = (cell.dataset, cell.split, cell.limit, cell.gold)
         if source not in self._docs:
             self._docs[source] = cell.documents()
         return self._docs[source]

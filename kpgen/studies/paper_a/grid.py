@@ -16,11 +16,12 @@ from pydantic import (
 )
 
 from kpgen import paths
+from kpgen.corpus.loading import is_name
 from kpgen.evaluation.conventions import CONVENTIONS
 from kpgen.names import named
 from kpgen.report.paper_a import labels
-from kpgen.studies.paper_a.cell import Cell, Count, Model, Strict, Temperature
-from kpgen.studies.parameters import one_of
+from kpgen.studies.paper_a.cell import Cell, Model, Strict, Temperature
+from kpgen.studies.parameters import Count, one_of
 
 _Several = (BeforeValidator(lambda value: value if isinstance(value, list) else [value]), Field(min_length=1))
 
@@ -28,6 +29,7 @@ _Several = (BeforeValidator(lambda value: value if isinstance(value, list) else 
 class Data(Strict):
     name: str
     split: str = "test"
+    gold: str | None = None
     limit: PositiveInt | None = None
     label: str = ""
 
@@ -113,10 +115,11 @@ def _overridden(top: _File, changes: dict[str, Any]) -> Block:
 
 
 def _cells(blocks: list[Block], folder: Path) -> list[Cell]:
-    def beside(name: str) -> str:
-        """A file or a model's folder is looked for beside the grid file, and then in the working folder."""
+    def beside(name: str, is_data: bool = False) -> str:
+        """A file or folder is looked for beside the grid file, and then in the working folder."""
         path = folder / Path(name).expanduser()
         found = (path.suffix and path.is_file()) or (path / "config.json").is_file()
+        found = found or (is_data and path.is_dir() and not is_name(name))
         return str(path.absolute()) if found else name
 
     several = len({temperature for block in blocks for temperature in block.temperatures}) > 1
@@ -124,13 +127,13 @@ def _cells(blocks: list[Block], folder: Path) -> list[Cell]:
     for block in blocks:
         axes = block.models, block.datasets, block.prompts, block.temperatures, block.seeds
         for model, data, prompt, temperature, seed in product(*axes):
-            label = model.label or Path(model.name).name
             cell = Cell(
                 model=model.model_copy(update={"name": beside(model.name)}),
-                model_label=f"{label}, T={temperature:g}" if several else label,
-                dataset=beside(data.name),
+                model_label=f"{model.title}, T={temperature:g}" if several else model.title,
+                dataset=beside(data.name, is_data=True),
                 dataset_label=data.label or labels.dataset_label(data.name, data.split),
                 split=data.split,
+                gold=data.gold,
                 limit=min(filter(None, [data.limit or block.limit, model.limit]), default=None),
                 prompt=beside(prompt),
                 temperature=temperature,
@@ -165,8 +168,8 @@ def _check_pairs(cells: Iterable[Cell]) -> None:
     seen: dict[str, Any] = {}
     for cell in cells:
         meanings = {
-            f"the model {cell.model_label!r}": (cell.model.name, cell.model.backend),
-            f"the dataset {cell.dataset_label!r}": (cell.dataset, cell.split),
+            f"the model {cell.model_label!r}": (cell.model.name, cell.model.backend, cell.model.mode),
+            f"the dataset {cell.dataset_label!r}": (cell.dataset, cell.split, cell.gold),
             f"the limit of {cell.dataset_label!r} for {cell.model_label!r}": cell.limit,
         }
         for what, meaning in meanings.items():

@@ -9,6 +9,7 @@ from typing import Any
 
 import pandas as pd
 
+from kpgen.corpus.loading import load
 from kpgen.evaluation.metrics import evaluate_each
 from kpgen.evaluation.predictions import answers, load_predictions, positions
 from kpgen.generation.generate import generate
@@ -28,7 +29,7 @@ log = logging.getLogger(__name__)
 GENERATES = "01-generation.ipynb"
 # The numbers of samples at which the curve is scored, besides the largest that there is.
 CURVE = (1, 2, 3, 5, 7, 10, 15, 20, 30, 50, 100, 200, 500)
-_USED_WITH_STORED_SAMPLES = {"out", "dataset", "split", "limit", "convention", "samples", "seed"}
+_USED_WITH_STORED_SAMPLES = {"out", "dataset", "split", "limit", "gold", "convention", "samples", "seed"}
 
 
 class Stages:
@@ -60,12 +61,9 @@ class Stages:
     def generate(self) -> Table:
         """Leave the samples, drawn or stored, and say what became of the documents and what it cost."""
         if self.run.samples:
-            name, drawn = (
-                self.cell.model_label,
-                {"samples": self._stored(Path(self.run.samples).expanduser())},
-            )
+            name, drawn = self.cell.model_label, {"samples": self._stored(self.run.samples)}
         else:
-            arguments = self.cell.arguments(self.docs, self.run.convention)
+            arguments = self.cell.arguments(self.docs)
             drawn = {"samples": generate(**arguments)}
             name = self.cell.drawn_at(drawn["samples"].attrs["temperature"]).name
             if self.run.greedy and self.run.temperature > 0:
@@ -144,12 +142,13 @@ class Stages:
     def _left(self) -> dict[str, Any]:
         return json.loads(left_by(GENERATES, self.run.folder / "generation.json").read_bytes())
 
-    def _stored(self, path: Path) -> pd.DataFrame:
+    def _stored(self, path: str) -> pd.DataFrame:
         if unused := self.run.model_dump(exclude=_USED_WITH_STORED_SAMPLES, exclude_defaults=True):
             log.warning(f"The samples are stored, so these have no effect: {', '.join(unused)}.")
         samples = load_samples(path)
-        if self.run.limit:
-            samples = samples[samples["id"].isin(self.docs["id"])]
+        # A limit, or the lack of gold, leaves some documents out.
+        left_out = set(load(self.run.dataset, self.run.split)["id"].tolist()) - set(self.docs["id"].tolist())
+        samples = samples[~samples["id"].isin(left_out)]
         positions(samples["id"], self.docs, "samples")  # names the ids that are missing or unknown
         return samples
 

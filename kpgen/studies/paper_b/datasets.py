@@ -1,15 +1,13 @@
 """The labelled collections of a run: paper B's six sets, or the user's own."""
 
-import logging
 from dataclasses import dataclass
 
 import pandas as pd
 
 from kpgen.corpus.documents import subset
-from kpgen.corpus.loading import load, on_hand
+from kpgen.corpus.registry import on_hand
 from kpgen.report.paper_b.labels import PAPER_SETS
-
-log = logging.getLogger(__name__)
+from kpgen.studies.documents import load_labelled
 
 ALL = "all"
 STAND_IN = "-approx"
@@ -30,21 +28,21 @@ class Collection:
 
 
 def load_collections(
-    dataset: str, split: str = "test", limit: int | None = None, seed: int = 0
+    dataset: str, split: str = "test", limit: int | None = None, seed: int = 0, gold: str | None = None
 ) -> list[Collection]:
     """One collection, or the paper's six for "all". A stand-in in `KPGEN_DATA` spares a download."""
     if dataset != ALL:
-        return [_collection(dataset, split, limit, seed)]
+        return [_collection(dataset, split, limit, seed, gold)]
     here = on_hand()
     names = [name + STAND_IN if name not in here and name + STAND_IN in here else name for name in PAPER_SETS]
-    return [_collection(name, split, limit, seed) for name in names]
+    return [_collection(name, split, limit, seed, gold) for name in names]
 
 
-def _collection(dataset: str, split: str, limit: int | None, seed: int) -> Collection:
-    docs = load(dataset, split)
+def _collection(dataset: str, split: str, limit: int | None, seed: int, gold: str | None) -> Collection:
+    docs = load_labelled(dataset, split, gold=gold)
     name = dataset.removesuffix(STAND_IN)
     if name not in PAPER_SETS:
-        return Collection(docs.attrs["name"], subset(_labelled(docs), limit, seed))
+        return Collection(docs.attrs["name"], subset(docs, limit, seed))
 
     paper = PAPER_SETS[name]
     if dataset == name:
@@ -62,16 +60,3 @@ def _collection(dataset: str, split: str, limit: int | None, seed: int) -> Colle
     }
     note = ", ".join(text for text, applies in notes.items() if applies)
     return Collection(f"{paper.label} ({note})" if note else paper.label, docs, name)
-
-
-def _labelled(docs: pd.DataFrame) -> pd.DataFrame:
-    """A document without gold scores 0 under every ranker, and would only water the differences down."""
-    labelled = docs[docs["keyphrases"].map(len) > 0].reset_index(drop=True)
-    if labelled.empty:
-        raise ValueError(
-            f"this study scores rankers against gold, and {docs.attrs['name']} has none. Put it in a column "
-            "called 'keyphrases', as lists or separated by ';'. kpgen.extract needs no gold."
-        )
-    if len(labelled) < len(docs):
-        log.warning(f"Left out {len(docs) - len(labelled):,} document(s) without keyphrases.")
-    return labelled

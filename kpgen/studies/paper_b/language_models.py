@@ -111,6 +111,8 @@ def _with_samples(docs: pd.DataFrame, run: Parameters) -> tuple[pd.DataFrame, pd
         return docs, samples[samples["id"].isin(docs["id"])]
     docs = subset(docs, run.model_limit, run.seed)
     try:
-        return docs, generate(docs, str(run.model), n=run.n, seed=run.seed, backend=run.backend)
+        return docs, generate(
+            docs, str(run.model), n=run.n, seed=run.seed, backend=run.backend, mode=run.mode
+        )
     except OSError as error:
         raise OSError(f"{error}\nThe rankers need no model: set the parameter model to none.") from error

@@ -36,7 +36,7 @@ def test_a_cell_is_labelled_by_the_temperature_really_used(finished):
 
 def test_documents_without_gold_fail_before_anything_is_spent(study, calls, tmp_path):
     (tmp_path / "bare.jsonl").write_text('{"abstract": "Graphs"}')
-    with pytest.raises(RuntimeError, match="no gold"):
+    with pytest.raises(RuntimeError, match="no record of bare has gold"):
         study(datasets=["bare.jsonl"]).generate()
     assert calls == []
 

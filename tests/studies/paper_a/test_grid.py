@@ -43,6 +43,14 @@ def test_more_samples_of_a_cell_replace_fewer(grid_file):
     assert [(cell.prompt, cell.n) for cell in cells] == [("baseline", 5), ("order", 1)]
 
 
+def test_a_folder_of_records_is_found_beside_the_grid_and_fast_is_labelled(grid_file, tmp_path):
+    (tmp_path / "mine").mkdir()
+    (tmp_path / "mine/a.csv").write_text("Abstract,Subjects\nTides rise.,tides")
+    models = ["small", {"name": "small", "mode": "fast"}]
+    exact, fast = read_grid(grid_file(datasets={"name": "mine", "gold": "Subjects"}, models=models)).cells
+    assert (exact.documents()["keyphrases"].tolist(), fast.model_label) == ([["tides"]], "small (fast)")
+
+
 def test_a_prompt_is_found_beside_the_grid_and_its_words_name_the_run(grid_file, tmp_path):
     path, folders = grid_file(prompts=["mine.txt"]), []
     for words in ("List: {abstract}", "Name: {abstract}"):

@@ -51,6 +51,24 @@ def test_stored_samples_must_match_the_documents_unless_a_limit_leaves_some_out(
     assert stages(UNEVEN, limit=1).generate().frame.loc["documents", "samples"] == 1
 
 
+def test_an_export_runs_on_its_records_with_gold(stages, calls, tmp_path):
+    rows = [
+        "EID,Title,Abstract,Index Keywords",
+        "x,Tides,They rise.,",
+        "y,CO<sub>2</sub> sinks,Peat stores it.,CO2 sinks",
+    ]
+    (tmp_path / "export.csv").write_text("\n".join(rows))
+    (tmp_path / "drawn.jsonl").write_text('{"id": "x", "text": "tides"}\n{"id": "y", "text": "CO2 sinks"}')
+    export = {"dataset": tmp_path / "export.csv", "gold": "Index Keywords"}
+    with pytest.warns(UserWarning, match="Left out 1 of 2"):
+        stages(**export, limit=1, mode="fast", greedy=False).generate()
+        study = stages(**export, samples=tmp_path / "drawn.jsonl")
+        study.generate()
+    assert [(call["docs"]["id"].tolist(), call["mode"]) for call in calls] == [(["y"], "fast")]
+    study.aggregate()
+    assert study.score().set_index(["row", "metric"])["value"]["Baseline", "present/f1@m"] == 100
+
+
 def test_greedy_is_an_extra_row_unless_it_is_the_only_decoding(stages, calls):
     for settings, asked in [({}, [0.8, 0]), ({"temperature": 0}, [0]), ({"greedy": "false"}, [0.8])]:
         calls.clear()

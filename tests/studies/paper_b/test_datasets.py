@@ -42,9 +42,9 @@ def test_the_papers_subsets_and_what_differs_from_them(write):
     assert [len(one.docs["abstract"][0]) for one in found[3:5]] == [1200, 1500]
 
 
-def test_a_users_documents_without_gold_are_left_out(write, caplog):
-    (mine,) = load_collections(str(write("mine", 3, keyphrases=["a", "", "b"])))
+def test_a_users_documents_without_gold_are_left_out(write):
+    with pytest.warns(UserWarning, match="Left out 1 of 3"):
+        (mine,) = load_collections(str(write("mine", 3, subjects=["a", "", "b"])), gold="subjects")
     assert (mine.annotators, mine.docs["id"].tolist()) == (None, ["0", "2"])
-    assert "Left out 1 document" in caplog.text
-    with pytest.raises(ValueError, match="has none"):
+    with pytest.raises(ValueError, match="no record of .* has gold"):
         load_collections(str(write("bare", 3, keyphrases="")))
