@@ -2,7 +2,6 @@
 
 import argparse
 import sys
-from pathlib import Path
 from typing import Any
 
 import kpgen
@@ -59,8 +58,10 @@ def add_to(commands: Any) -> None:
 
 
 def _tag(arguments: argparse.Namespace) -> None:
+    from kpgen.selection.control.term_lists import file_or_terms
+
     options = {name: getattr(arguments, name) for name in _AS_GIVEN}
-    options["exclude"] = [item for value in arguments.exclude for item in _file_or_terms(value)]
+    options["exclude"] = [item for value in arguments.exclude for item in file_or_terms(value)]
     given = {name: getattr(arguments, name) for name in ("n", "backend", "mode")}
     options["generation"] = {name: value for name, value in given.items() if value is not None}
     written = [path for path in (arguments.out, arguments.long, arguments.report) if path is not None]
@@ -70,9 +71,3 @@ def _tag(arguments: argparse.Namespace) -> None:
         print(f"Wrote {', '.join(files)}", file=sys.stderr)
     elif not written:
         print("To save the results, add -o tagged.xlsx (or .csv, or .jsonl).", file=sys.stderr)
-
-
-def _file_or_terms(value: str) -> list[Path | str]:
-    """A name with a list's ending is taken as a file, so that a mistyped one is not silently a term."""
-    is_file = value.lower().removesuffix(".gz").endswith((".txt", ".csv", ".tsv", ".xlsx", ".xls", ".json"))
-    return [Path(value)] if is_file or Path(value).is_file() else [*value.split(";")]

@@ -47,6 +47,12 @@ def read_terms(source: Terms) -> list[str]:
     return [wording for term, synonyms in read_entries(source) for wording in (term, *synonyms) if wording]
 
 
+def file_or_terms(value: str) -> list[Path | str]:
+    """A name with a list's ending is taken as a file, so that a mistyped one is not silently a term."""
+    is_file = value.lower().removesuffix(".gz").endswith((".txt", ".csv", ".tsv", ".xlsx", ".xls", ".json"))
+    return [Path(value)] if is_file or Path(value).is_file() else [*value.split(";")]
+
+
 def _from_file(path: Path) -> list[Entry]:
     if not path.is_file():
         raise FileNotFoundError(

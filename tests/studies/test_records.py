@@ -1,0 +1,65 @@
+import nbformat
+import pandas as pd
+import pytest
+
+from kpgen import pipeline
+from kpgen.studies.records import Parameters
+
+EXPORT = """Title,Year,Abstract,EID
+Pruning neural networks,2020,We prune neural networks for <b>phones</b>.,e1
+Graph pruning,2021,Neural Networks on graphs.,e2
+Pruning neural networks,2020,We prune neural networks for <b>phones</b>.,e1
+"""
+SAMPLES = """{"id": "e1", "phrases": ["neural networks", "phones", "model compression"]}
+{"id": "e2", "phrases": ["Neural Networks", "graphs"]}
+{"id": "e1#2", "phrases": ["neural networks", "phones", "model compression"]}
+"""
+
+
+@pytest.fixture
+def values(tmp_path):
+    """Parameters that need no model: an export with a repeated record, and stored samples for it."""
+    (tmp_path / "export.csv").write_text(EXPORT)
+    (tmp_path / "samples.jsonl").write_text(SAMPLES)
+    files = {"dataset": tmp_path / "export.csv", "samples": tmp_path / "samples.jsonl", "out": tmp_path}
+    return files | {"method": "frequency", "table_format": "csv"}
+
+
+def test_the_notebook_does_the_whole_job_on_an_export(values):
+    run = Parameters.check(values | {"exclude": "phones, tablets"})
+    pipeline.execute(run)
+
+    def table(name):
+        return pd.read_csv(run.folder / f"{name}.csv")
+
+    first = "neural networks; model compression"
+    assert table("tagged")["keyphrases"].tolist() == [first, "neural networks; graphs", first]
+    assert table("top_phrases").iloc[0].tolist() == ["neural networks", 2, 100]  # the repeat counts once
+    assert table("trend").query("phrase == 'graphs'")["share"].tolist() == [0, 100]
+    assert (run.folder / "trend.pdf").read_bytes().startswith(b"%PDF")
+    assert "Frequency Order" in (run.folder / "report.html").read_text(encoding="utf-8")
+    (executed,) = run.folder.glob("*.ipynb")
+    outputs = [output for cell in nbformat.read(executed, 4).cells for output in cell.get("outputs", [])]
+    assert any("&lt;b&gt;phones" in output.get("data", {}).get("text/html", "") for output in outputs)
+
+
+def test_a_limit_tags_a_subset_that_keeps_its_years(values):
+    run = Parameters.check(values | {"limit": 1})
+    run.folder.mkdir()
+    summary = run.tag()
+    assert (summary.records, summary.overview.undated) == (1, 0)
+
+
+@pytest.mark.parametrize(
+    ("changed", "message"),
+    [
+        ({"dataset": "missing.csv"}, "missing.csv"),
+        ({"dataset": "[missing.csv, other.csv]"}, "missing.csv"),
+        ({"method": "frequncy"}, "Did you mean 'frequency'"),
+        ({"exclude": "missing.txt"}, "no list of terms"),
+        ({"min_words": 3, "max_words": 2}, "at least 3 and at most 2"),
+    ],
+)
+def test_mistakes_are_refused_before_the_notebook_starts(values, changed, message):
+    with pytest.raises((ValueError, FileNotFoundError), match=message):
+        Parameters.check(values | changed)
