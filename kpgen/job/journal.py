@@ -22,19 +22,19 @@ class Journal:
     def __len__(self) -> int:
         return self._database.execute("SELECT COUNT(*) FROM results").fetchone()[0]
 
-    def __contains__(self, key: bytes) -> bool:
+    def __contains__(self, key: str) -> bool:
         return bool(self._database.execute("SELECT 1 FROM results WHERE key = ?", [key]).fetchone())
 
-    def __getitem__(self, key: bytes) -> Tagged:
+    def __getitem__(self, key: str) -> Tagged:
         (text,) = self._database.execute("SELECT result FROM results WHERE key = ?", [key]).fetchone()
         ranking, *rest = json.loads(text)
         return Tagged([Phrase(*phrase, list(map(Span._make, spans))) for *phrase, spans in ranking], *rest)
 
-    def update(self, results: Mapping[bytes, Tagged]) -> None:
+    def update(self, results: Mapping[str, Tagged]) -> None:
         """Store all of the results or, if the process is killed, none."""
         with self._database:
             rows = ((key, json.dumps(tagged, separators=(",", ":"))) for key, tagged in results.items())
-            self._database.executemany("INSERT INTO results VALUES (?, ?)", rows)
+            self._database.executemany("INSERT OR IGNORE INTO results VALUES (?, ?)", rows)
 
 
 @contextmanager

@@ -45,13 +45,18 @@ def check_limits(out: str | Path | None, spool: Spool) -> None:
 
 
 def write_records(out: str | Path, spool: Spool, records: sheets.Records) -> None:
-    if out == STDOUT and sys.stdout.isatty():
-        sys.stdout.writelines(sheets.listing(records))
-    elif out == STDOUT or formats.format_of(out) == ".jsonl":
-        sheet = sheets.objects(spool.columns, records, own_ids="id" in spool.id_columns)
-        if out == STDOUT:
-            sys.stdout.writelines(formats.json_lines(sheet.header, sheet.rows()))
-        else:
-            formats.write(out, sheet)
+    objects = sheets.objects(spool.columns, records, own_ids="id" in spool.id_columns)
+    if out == STDOUT:
+        _print(sheets.listing(records) if sys.stdout.isatty() else formats.json_lines(*objects))
+    elif formats.format_of(out) == ".jsonl":
+        formats.write(out, objects)
     else:
         formats.write(out, sheets.wide_table(spool.columns, records, with_ids=not spool.id_columns))
+
+
+def _print(lines: Iterable[str]) -> None:
+    try:
+        sys.stdout.writelines(lines)
+        sys.stdout.flush()
+    except OSError as error:
+        raise type(error)(f"cannot print the records: {error.strerror}.") from None

@@ -19,7 +19,7 @@ from kpgen.selection.tag import Tagger
 class Batch(NamedTuple):
     table: pd.DataFrame  # the user's
     docs: pd.DataFrame
-    keys: list[bytes]  # equal for records that must get the same result
+    keys: list[str]  # equal for records that must get the same result
     repeats: list[str]  # the id of the earlier record that each repeats, or ""
     has_title: list[bool]
     has_abstract: list[bool]
@@ -49,8 +49,8 @@ class Spool:
         by_id = ["id"] if tagger.samples else []
         shaping = [name for name in ("title", "abstract", "genre", "as_is", *by_id) if name in docs]
         rows = zip(*(docs[name].tolist() for name in shaping), strict=True)
-        keys = [blake2b(ascii(row).encode(), digest_size=16).digest() for row in rows]
-        self._digest.update(b"".join(keys))
+        keys = [blake2b(ascii(row).encode(), digest_size=16).hexdigest() for row in rows]
+        self._digest.update("".join(keys).encode())
         filled = ([bool(text.strip()) for text in cleaned[name].tolist()] for name in ("title", "abstract"))
         batch = Batch(table, docs, keys, self._repeats.first_ids(cleaned), *filled)
         pickle.dump(batch, self._file)
@@ -65,13 +65,13 @@ class Spool:
         self._file.seek(0)
         return (pickle.load(self._file) for _ in range(self._batches))
 
-    def regrouped(self, size: int) -> Iterator[tuple[pd.DataFrame, list[bytes]]]:
-        """The documents and their keys, about `size` at a time, however small the files were."""
+    def regrouped(self, size: int) -> Iterator[pd.DataFrame]:
+        """The documents, indexed by their keys, about `size` at a time, however small the files were."""
         parts, keys, characters = [], [], 0
         for number, batch in enumerate(self, start=1):
             parts.append(batch.docs)
             keys += batch.keys
             characters += batch.docs["abstract"].str.len().sum()
             if len(keys) >= size or characters > CHUNK_CHARACTERS or number == self._batches:
-                yield pd.concat(parts, ignore_index=True), keys
+                yield pd.concat(parts).set_axis(keys)
                 parts, keys, characters = [], [], 0

@@ -4,20 +4,21 @@ import errno
 import os
 import sqlite3
 import sys
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 from tempfile import TemporaryFile
-from typing import Any
+from typing import Any, TypeAlias
 
 import joblib
+import pandas as pd
 from tqdm import tqdm
 
 import kpgen
 from kpgen.corpus.columns import Columns
 from kpgen.corpus.files import read_records
 from kpgen.corpus.listing import list_files
-from kpgen.extraction.rankers import RANKERS
 from kpgen.job import journal, outputs
 from kpgen.job.results import Results
 from kpgen.job.spool import Spool
@@ -26,10 +27,13 @@ from kpgen.paths import cache
 from kpgen.report.export import formats, sheets
 from kpgen.selection.methods import background_sample
 from kpgen.selection.tag import Tagger
+from kpgen.selection.tagged import Tagged
 
 # Records between two saves: a few seconds' work. A ranker's statistics are computed anew for each chunk.
 CHUNK, CHUNK_FOR_RANKERS = 250, 1000
 _NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
+
+Spread: TypeAlias = Callable[[Callable[[Any], Any], Iterable[Any]], Iterable[Any]]
 
 
 def tag_files(
@@ -43,6 +47,7 @@ def tag_files(
     title: str | None = None,
     abstract: str | None = None,
     progress: bool = True,
+    spread: Spread = map,
     **options: Any,
 ) -> Summary:
     """Tag the records in files or folders, with any `options` of `kpgen.tag`, in constant memory.
@@ -52,6 +57,7 @@ def tag_files(
     report: an HTML page. With that, or with `overview`, the summary has the collection's `overview`.
     id, title, abstract: the names of those columns, where they are not recognised.
     progress: show a bar if stderr is a terminal.
+    spread: calls a function on each chunk and yields the results in any order, as a cluster does.
     """
     files = list_files(paths)
     values = [item for value in options.values() for item in (value if isinstance(value, list) else [value])]
@@ -73,7 +79,7 @@ def tag_files(
         run = joblib.hash((kpgen.__version__, spool.fingerprint, tagger.fingerprint, str(targets)))
         # The sample store resumes a model's work, and it alone knows whether the model is still the same.
         with journal.opened(folder, run, resume=tagger.model is None) as done:
-            _tag_the_rest(spool, tagger, done, progress)
+            _tag_the_rest(spool, tagger, done, progress, spread)
             results = Results(spool, done, tagger.name)
             if out is not None:
                 outputs.write_records(out, spool, results.records)
@@ -101,14 +107,26 @@ def _working_folder() -> Iterator[Path]:
         ) from None
 
 
-def _tag_the_rest(spool: Spool, tagger: Tagger, done: journal.Journal, progress: bool) -> None:
+def _tag_the_rest(
+    spool: Spool, tagger: Tagger, done: journal.Journal, progress: bool, spread: Spread
+) -> None:
     if progress and len(done):
         print(f"Resuming: {len(done):,} records were tagged before.", file=sys.stderr)
-    size = CHUNK_FOR_RANKERS if tagger.method.name in RANKERS else CHUNK
     if tagger.needs_collection:
         tagger.background = background_sample(batch.docs for batch in spool)
+
+    def pending() -> Iterator[pd.DataFrame]:
+        for docs in spool.regrouped(CHUNK_FOR_RANKERS if tagger.method.is_ranker else CHUNK):
+            new = docs[[key not in done for key in docs.index] & ~docs.index.duplicated()]
+            bar.update(len(docs) - len(new))
+            if len(new):
+                yield new
+
     with tqdm(total=spool.records, unit=" records", leave=False, disable=None if progress else True) as bar:
-        for docs, keys in spool.regrouped(size):
-            if rows := {key: at for at, key in enumerate(keys) if key not in done}:
-                done.update(dict(zip(rows, tagger.each(docs.iloc[list(rows.values())]), strict=True)))
-            bar.update(len(docs))
+        for results in spread(partial(_by_key, tagger), pending()):
+            done.update(results)
+            bar.update(len(results))
+
+
+def _by_key(tagger: Tagger, docs: pd.DataFrame) -> dict[str, Tagged]:
+    return dict(zip(docs.index, tagger.each(docs.reset_index(drop=True)), strict=True))

@@ -7,10 +7,8 @@ from typing import Any
 
 import pandas as pd
 
-from kpgen.corpus.documents import readable
+from kpgen.corpus.documents import flags, readable
 from kpgen.evaluation.predictions import by_document, positions
-from kpgen.extraction.extract import extract
-from kpgen.extraction.rankers import RANKERS
 from kpgen.names import unknown
 from kpgen.selection.aggregation import LABELS, aggregate
 from kpgen.selection.cut import dynamic_cut, expected_f1_cut
@@ -30,6 +28,7 @@ class Method:
     # From documents, and the samples or the background that it draws on.
     rank: Callable[[pd.DataFrame, pd.DataFrame | None], list[list[Phrase]]]
     cut: Callable[[list[Phrase]], list[bool]]
+    is_ranker: bool = False
 
 
 def choose_method(name: str | None, style: Any, sampled: bool, min_words: int, device: str) -> Method:
@@ -45,6 +44,8 @@ def choose_method(name: str | None, style: Any, sampled: bool, min_words: int, d
         if not sampled:
             raise ValueError(f"{name!r} merges a language model's samples. Give a model, or its samples.")
         return aggregation_method(name)
+    from kpgen.extraction.rankers import RANKERS  # slow to import, and a style has no need of it
+
     if name not in RANKERS:
         raise unknown("method", name, [*SHIPPED, *RANKERS, *LABELS])
     if sampled:
@@ -72,10 +73,12 @@ def style_method(source: Any, device: str) -> Method:
 
 
 def ranker_method(name: str, min_words: int) -> Method:
+    from kpgen.extraction.extract import extract
+
     def ranked(docs: pd.DataFrame, background: pd.DataFrame | None) -> list[list[Phrase]]:
         return _rankings(extract(docs, name, min_words=min_words, top=None, background=background), docs)
 
-    return Method(name, name, ("en",), ranked, partial(first, DEFAULT_TOP))
+    return Method(name, name, ("en",), ranked, partial(first, DEFAULT_TOP), is_ranker=True)
 
 
 def aggregation_method(name: str = "frequency") -> Method:
@@ -98,7 +101,7 @@ def background_sample(chunks: Iterable[pd.DataFrame]) -> pd.DataFrame:
     """A collection's distinct texts, or a draw from them that owes nothing to their order or chunking."""
     sample = pd.DataFrame()
     for docs in chunks:
-        texts = readable(docs)[["title", "abstract"]].assign(as_is=True)
+        texts = readable(docs)[["title", "abstract"]].assign(as_is=flags(docs, "as_is"))
         texts = texts.assign(lot=pd.util.hash_pandas_object(texts, index=False))
         sample = pd.concat([sample, texts]) if len(sample) else texts
         sample = sample.drop_duplicates("lot").sort_values("lot", ignore_index=True)

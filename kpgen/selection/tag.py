@@ -10,7 +10,6 @@ import joblib
 import pandas as pd
 
 from kpgen.corpus.documents import as_documents, readable
-from kpgen.extraction.rankers import RANKERS
 from kpgen.extraction.tagging import check_lengths
 from kpgen.selection.control.controls import Controls
 from kpgen.selection.control.term_lists import Terms
@@ -90,7 +89,7 @@ class Tagger:
         self.method = choose_method(method, style, self._sampled, self.controls.min_words, device)
         self.samples = None if samples is None else StoredSamples(samples)
         self._languages = () if any_language else self.method.languages
-        self.name = self.method.name + (f" with samples of {model or 'a model'}" if self._sampled else "")
+        self.name = self.method.name + (f" on {model or 'stored'} samples" if self._sampled else "")
 
     def __call__(self, docs: pd.DataFrame | str | Iterable[str]) -> pd.DataFrame:
         docs = as_documents(docs)
@@ -136,7 +135,7 @@ class Tagger:
         """Refuse at once the readable documents on which `each` would fail."""
         if self.samples is not None:
             self.samples.check(docs[(docs["title"] + docs["abstract"]).str.strip() != ""])
-        if self.method.name in RANKERS:
+        if self.method.is_ranker:
             check_lengths(docs)
 
     @property

@@ -1,9 +1,12 @@
 """What the cells of any input look like as text."""
 
 import json
-from typing import Any
+from collections.abc import Callable, Iterable
+from typing import Any, TypeAlias
 
 from kpgen.corpus.cells import is_missing
+
+Rows: TypeAlias = Callable[[], Iterable[list[Any]]]  # a writer may go through them more than once
 
 
 def as_json(value: Any) -> str:

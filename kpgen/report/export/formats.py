@@ -3,21 +3,21 @@
 import csv
 import operator
 import warnings
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator
 from functools import partial
 from itertools import chain
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from kpgen.report.atomic import replacing
 from kpgen.report.escaping import spreadsheet
-from kpgen.report.export.cells import as_json, cell_text
+from kpgen.report.export.cells import Rows, as_json, cell_text
 from kpgen.report.export.xlsx import write_xlsx
 
 
 class Sheet(NamedTuple):
     header: list[str]
-    rows: Callable[[], Iterable[list[Any]]]  # may be called more than once
+    rows: Rows
 
 
 def format_of(path: str | Path) -> str:
@@ -32,22 +32,20 @@ def write(path: str | Path, sheet: Sheet) -> None:
         _WRITERS[format_of(path)](partial_file, *sheet)
 
 
-def json_lines(header: list[str], rows: Iterable[list[Any]]) -> Iterator[str]:
-    for row in rows:
+def json_lines(header: list[str], rows: Rows) -> Iterator[str]:
+    for row in rows():
         # NaN marks a column that this record's file lacks.
         line = as_json({name: cell for name, cell in zip(header, row, strict=True) if cell == cell})
         # JSON allows these three bare, but many readers end a line at them.
         yield line.replace("\u2028", r"\u2028").replace("\u2029", r"\u2029").replace("\x85", r"\u0085") + "\n"
 
 
-def _write_jsonl(path: Path, header: list[str], rows: Callable[[], Iterable[list[Any]]]) -> None:
+def _write_jsonl(path: Path, header: list[str], rows: Rows) -> None:
     with path.open("w", encoding="utf-8", errors="backslashreplace", newline="") as file:
-        file.writelines(json_lines(header, rows()))
+        file.writelines(json_lines(header, rows))
 
 
-def _write_delimited(
-    dialect: str, path: Path, header: list[str], rows: Callable[[], Iterable[list[Any]]]
-) -> None:
+def _write_delimited(dialect: str, path: Path, header: list[str], rows: Rows) -> None:
     guarded = 0
     # Excel takes a file for UTF-8 only by its BOM.
     with path.open("w", encoding="utf-8-sig", errors="backslashreplace", newline="") as file:

@@ -1,7 +1,6 @@
 """Write an Excel workbook a row at a time. Text stays text, and what passes Excel's limits runs on."""
 
 import datetime
-from collections.abc import Callable, Iterable
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -9,7 +8,7 @@ from typing import Any
 from xlsxwriter import Workbook
 from xlsxwriter.exceptions import FileCreateError
 
-from kpgen.report.export.cells import cell_text
+from kpgen.report.export.cells import Rows, cell_text
 
 MAX_CHARACTERS, MAX_ROWS, MAX_COLUMNS = 32_767, 1_048_575, 16_384  # rows below the header
 _DATES = {datetime.datetime: "yyyy-mm-dd hh:mm:ss", datetime.date: "yyyy-mm-dd", datetime.time: "hh:mm:ss"}
@@ -28,7 +27,7 @@ def check_columns(count: int) -> None:
         raise ValueError(f"xlsx holds {MAX_COLUMNS:,} columns, not {count:,}. Write CSV or JSON Lines.")
 
 
-def write_xlsx(path: Path, header: list[str], rows: Callable[[], Iterable[list[Any]]]) -> None:
+def write_xlsx(path: Path, header: list[str], rows: Rows) -> None:
     """A cell that is too long continues in columns named `… (part 2)`, and too many rows in another sheet."""
     parts, lengths = [1] * len(header), list(map(len, header))
     for row in rows():

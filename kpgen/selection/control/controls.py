@@ -5,7 +5,8 @@ from itertools import compress
 
 import pandas as pd
 
-from kpgen.corpus.offsets import locate, read_fields
+from kpgen.corpus.documents import read_fields
+from kpgen.corpus.offsets import locate
 from kpgen.names import check_count
 from kpgen.selection.control.filters import Exclusions, word_count
 from kpgen.selection.control.term_lists import Terms, read_entries, read_terms
