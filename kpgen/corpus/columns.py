@@ -38,7 +38,7 @@ _NAMES = {
     "gold": (*_AUTHORS, "keyphrases", "keywords", "key words", "keyword", "de", "ot", "kw"),
     "year": (
         *("year", "publication year", "pubyear", "py", "y1", "dp", "publication date", "date", "da"),
-        "update date",
+        *("versions", "update date"),
     ),
     "doi": ("doi", "di", "do", "aid", "lid"),
 }
@@ -75,8 +75,10 @@ def layout(header: tuple[Any, ...], columns: Columns = USUAL) -> Layout:
     names: dict[str, list[Any]] = {}
     for column in header:
         names.setdefault(plain(column), []).append(column)
+    has_tags = not names.keys().isdisjoint(("ti", "t1", "ab", "n2"))  # else `de` may well be German
+    usual = {name: names[name] for name in names if has_tags or len(name) > 2 or name == "id"}
     roles = {
-        role: [column for name in wanted for column in names.get(name, ())]
+        role: [column for name in wanted for column in usual.get(name, ())]
         for role, wanted in (_NAMES | _particulars(list(names))).items()
     }
     if is_documents(header):
@@ -128,7 +130,7 @@ def _particulars(header: list[str]) -> dict[str, tuple[str, ...]]:
     """Where a source uses a usual name for something else, or has names that others could not share."""
     names = set(header)
     if "ti" in names and "ty" not in names and names & {"ut", "pt", "de"}:
-        return {"id": ("ut", "di")}  # Web of Science's ID holds Keywords Plus
+        return {"id": ("ut", "di"), "year": ("py",)}  # Web of Science's ID is Keywords Plus, its DA today
     if "abstract inverted index" in names or {"display name", "publication year"} <= names:
         return {"gold": _AUTHORS}  # OpenAlex's keywords are a machine's
     if "extractive keyphrases" in names:

@@ -3,49 +3,57 @@
 import csv
 import re
 import warnings
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from kpgen.corpus.cells import LONGEST_TEXT
-from kpgen.corpus.columns import USUAL, Columns, checked_layout
+from kpgen.corpus.columns import Columns, checked_layout
 from kpgen.corpus.decoding import read_lines
 from kpgen.corpus.header import HEAD_ROWS, as_records, find_header
 
 _SEPARATORS = ",\t;|"
 _DECLARED = re.compile(r'"?sep=(.)"?\s*', re.IGNORECASE)  # Excel's own first line
 
+csv.field_size_limit(max(LONGEST_TEXT, csv.field_size_limit()))  # Scopus's references pass the default
+
 
 class Shape(NamedTuple):
     """How a file is laid out, judged by its first lines."""
 
     separator: str
-    header: list[str]
-    header_end: int  # the number of lines up to and including the header
-    recognised: int
-    misfits: int  # rows wider than the header
+    header: Sequence[str] = ()
+    header_end: int = 0  # the number of lines up to and including the header
+    recognised: int = 0
+    misfits: int = 0  # rows wider than the header
 
 
 def delimited_records(path: Path, columns: Columns) -> Iterator[dict[str, Any]]:
     """The records under the header."""
-    shape = find_shape(list(islice(read_lines(path), HEAD_ROWS)), columns)
-    if shape.header:
+    head = read_head(path)
+    shape = find_shape(head, columns)
+    if "".join(head).strip():
         checked_layout(shape.header, columns)
         yield from as_records(shape.header, _fitting(path, shape))
 
 
 def read_rows(path: str | Path) -> Iterator[list[str]]:
     """The rows of a list that may have no header, such as a vocabulary. Blank lines are left out."""
-    head = list(islice(read_lines(path), HEAD_ROWS))
+    head = read_head(path)
     declared = _declared(head)
-    separator = declared or ("\t" if "\t" in "".join(head) else find_shape(head, USUAL).separator)
-    return (row for _, row in _rows(Path(path), Shape(separator, [], int(bool(declared)), 0, 0)))
+    first = next((line for line in head if "," in line or ";" in line), "")
+    separator = declared or ("\t" if "\t" in "".join(head) else max(",;", key=first.count))
+    return (row for _, row in _rows(Path(path), Shape(separator, header_end=int(bool(declared)))))
+
+
+def read_head(path: str | Path) -> list[str]:
+    """A file's first lines, cut so that together they are no longer than a cell may be."""
+    return [line[: LONGEST_TEXT // HEAD_ROWS] for line in islice(read_lines(path), HEAD_ROWS)]
 
 
 def find_shape(head: list[str], columns: Columns) -> Shape:
     """The shape under the separator that shows the most known names, then the most columns."""
-    csv.field_size_limit(LONGEST_TEXT)
     shapes = [_shape(head, separator, columns) for separator in _declared(head) or _SEPARATORS]
     return max(shapes, key=lambda shape: (shape.recognised, len(shape.header), -shape.misfits))
 
@@ -58,14 +66,11 @@ def _declared(head: list[str]) -> str:
 def _shape(head: list[str], separator: str, columns: Columns) -> Shape:
     # Line by line, so that a stray quote in a title row cannot swallow the header.
     rows = [next(csv.reader([line.rstrip("\r\n")], delimiter=separator), []) for line in head]
-    if not any(map(str.strip, head)):
-        return Shape(separator, [], 0, 0, 0)
     at, recognised = find_header(rows, columns)
-    if not recognised:  # commas in the texts would make their rows the fullest
-        at = next((n for n, row in enumerate(rows[:at]) if sum(map(bool, row)) > 1), at)
-        at = at if len({len(row) for row in rows[at : at + 3] if row}) == 1 else int(bool(_declared(head)))
-    at = min(at, len(rows) - 1)
-    reader = csv.reader(head[at:], delimiter=separator, skipinitialspace=False)
+    if not recognised:
+        rows = list(filter(None, csv.reader(head[bool(_declared(head)) :], delimiter=separator))) or [[]]
+        return Shape(separator, rows[find_header(rows, columns)[0]])
+    reader = csv.reader(head[at:], delimiter=separator)
     header = next(reader)  # a name may have a line break in it
     misfits = sum(len(row) > len(header) for row in rows[at:])
     return Shape(separator, header, at + reader.line_num, recognised, misfits)

@@ -19,7 +19,7 @@ from kpgen.corpus.columns import (
     is_documents,
     plain,
 )
-from kpgen.corpus.gold import mapping, phrase_lists, with_variants
+from kpgen.corpus.gold import mapping, phrase_lists, read_gold
 from kpgen.names import check_count
 from kpgen.text.cleaning import clean
 from kpgen.text.editing import Edited
@@ -50,7 +50,7 @@ def as_documents(
         "id": _strings([ids.unique(id_ or label) for id_, label in zip(own_ids, labels, strict=True)]),
         "title": _strings(titles),
         "abstract": _strings(abstracts),
-        **_gold(table, found.gold),
+        **{name: _objects(cells) for name, cells in read_gold(table, found.gold).items()},
     }
     used = [role[0] for role in found[:4] if role and role[0] not in found.doi]
     for column in header:
@@ -145,27 +145,6 @@ def _first_filled(table: pd.DataFrame, columns: list[Any], read: Callable[[Any],
     for column in columns:
         values = [value or read(cell) for value, cell in zip(values, table[column].tolist(), strict=True)]
     return values
-
-
-def _gold(table: pd.DataFrame, columns: list[Any]) -> dict[str, pd.Series]:
-    """`keyphrases`, and `alternatives` where a corpus lists them in its gold."""
-    golds: list[list[str]] = [[] for _ in range(len(table))]
-    for column in reversed(columns):
-        cells = table[column].tolist()
-        own = phrase_lists(cells, plain(column), bibtex="citation key" in table)
-        golds = [old if is_missing(cell) else new for cell, old, new in zip(cells, golds, own, strict=True)]
-    if columns == ["extractive_keyphrases"] and "abstractive_keyphrases" in table:
-        more = phrase_lists(table["abstractive_keyphrases"].tolist())
-        golds = [gold + phrases for gold, phrases in zip(golds, more, strict=True)]
-    if columns == ["target"]:
-        variants = [with_variants(gold) for gold in golds]
-        return {
-            "keyphrases": _objects([list(own) for own in variants]),
-            "alternatives": _objects(
-                [{first: own[first] for first in own if own[first]} for own in variants]
-            ),
-        }
-    return {"keyphrases": _objects(golds)}
 
 
 def _kept(name: Any, cells: pd.Series) -> pd.Series:

@@ -1,14 +1,11 @@
 """Choose the reader for a file: by its ending, or by its first lines where endings are not to be trusted."""
 
 from collections.abc import Iterator
-from itertools import islice
 from pathlib import Path
 from typing import Any
 
 from kpgen.corpus.columns import Columns
-from kpgen.corpus.decoding import read_lines
-from kpgen.corpus.delimited import delimited_records, find_shape
-from kpgen.corpus.header import HEAD_ROWS
+from kpgen.corpus.delimited import delimited_records, find_shape, read_head
 from kpgen.corpus.jsonl import json_records
 from kpgen.corpus.pairs import find_pair, paired_records
 from kpgen.corpus.tagged import find_tagging, tagged_records
@@ -41,7 +38,7 @@ def records_in(path: Path, columns: Columns) -> Iterator[dict[str, Any]] | None:
         return sheet_records(path, columns)
     if pair := find_pair(path):
         return paired_records(*pair)
-    head = list(islice(read_lines(path), HEAD_ROWS))
+    head = read_head(path)
     if tagging := find_tagging(head):
         return tagged_records(path, tagging)
     if suffix in _TAGGED:
@@ -55,7 +52,15 @@ def records_in(path: Path, columns: Columns) -> Iterator[dict[str, Any]] | None:
         return None
     if opening.startswith(('{"', '[{"')):
         return json_records(path, columns)
-    # A report may well have a line that says "Abstract", but hardly two columns' names on one line.
+    return delimited_records(path, columns) if _is_table(head, columns) else None
+
+
+def _is_table(head: list[str], columns: Columns) -> bool:
+    """A report may have a line that says "Abstract", but hardly two columns' names, or tabs on every line."""
     shape = find_shape(head, columns)
-    is_table = shape.recognised > 1 and (shape.separator == "\t" or shape.header_end <= 2)
-    return delimited_records(path, columns) if is_table or any(columns) else None
+    if shape.recognised and (columns.title or columns.abstract):
+        return True
+    if shape.recognised > 1 and (shape.separator == "\t" or shape.header_end <= 2):
+        return True
+    tabs = [line.strip(" \r\n").lstrip("\t").count("\t") for line in head if line.strip()]
+    return len(tabs) > 1 and min(tabs) == max(tabs) > 0

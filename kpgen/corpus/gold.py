@@ -4,11 +4,14 @@ import ast
 import json
 import re
 from contextlib import suppress
+from itertools import dropwhile
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
-from kpgen.corpus.cells import as_text
+from kpgen.corpus.cells import as_text, is_missing
+from kpgen.corpus.columns import plain
 from kpgen.text.cleaning import clean
 
 _QUOTED_LIST = re.compile(r"""\[\s*['"].*|[({]\s*['"].*['"],?\s*[)}]""", re.DOTALL)
@@ -18,6 +21,27 @@ _BARE_LIST = re.compile(r"\[[^\[\]]*\]")
 _SEMICOLONS = frozenset({"de", "id", "ot", "mh", "target", "index keywords", "keywords plus", "mesh terms"})
 # PubMed stars a major topic, and a MeSH heading's qualifiers follow slashes.
 _MEDLINE_MARKS = {"ot": re.compile(r"^\*"), "mh": re.compile(r"^\*|/.*")}
+
+
+def read_gold(table: pd.DataFrame, columns: list[Any]) -> dict[str, list[Any]]:
+    """`keyphrases` from the first of `columns` that each record has, and a corpus's `alternatives`."""
+    golds: list[list[str]] = [[] for _ in range(len(table))]
+    for column in reversed(columns):
+        cells = table[column].tolist()
+        own = phrase_lists(cells, plain(column), bibtex="citation key" in table)
+        golds = [old if is_missing(cell) else new for cell, old, new in zip(cells, golds, own, strict=True)]
+    if columns == ["extractive_keyphrases"] and "abstractive_keyphrases" in table:
+        more = phrase_lists(table["abstractive_keyphrases"].tolist())
+        golds = [gold + phrases for gold, phrases in zip(golds, more, strict=True)]
+    if columns == ["KW"] and "AN" in table:
+        golds = list(map(_without_keywords_plus, golds, table["AN"].tolist()))
+    if columns == ["target"]:
+        variants = list(map(_with_variants, golds))
+        return {
+            "keyphrases": [list(own) for own in variants],
+            "alternatives": [{first: own[first] for first in own if own[first]} for own in variants],
+        }
+    return {"keyphrases": golds}
 
 
 def phrase_lists(cells: list[Any], column: str = "", bibtex: bool = False) -> list[list[str]]:
@@ -36,7 +60,14 @@ def phrase_lists(cells: list[Any], column: str = "", bibtex: bool = False) -> li
     return lists
 
 
-def with_variants(targets: list[str]) -> dict[str, list[str]]:
+def _without_keywords_plus(gold: list[str], accession: Any) -> list[str]:
+    """In RIS, Web of Science appends its own keywords to the authors', in capitals."""
+    if not as_text(accession).startswith("WOS:"):
+        return gold
+    return list(dropwhile(str.isupper, reversed(gold)))[::-1]
+
+
+def _with_variants(targets: list[str]) -> dict[str, list[str]]:
     """Each phrase of a corpus's target line, and the other wordings that follow it after bars."""
     phrases = (phrase.strip() for target in targets for phrase in target.split("<peos>"))
     wordings = ([wording.strip() for wording in phrase.split("|")] for phrase in phrases)

@@ -1,6 +1,7 @@
 """Turn the rows of a sheet or a delimited file into records, under whichever row is their header."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import pairwise
 from typing import Any
 
 from kpgen.corpus.columns import Columns, layout
@@ -12,15 +13,21 @@ Row = Sequence[Any]
 
 
 def find_header(rows: Sequence[Row], columns: Columns) -> tuple[int, int]:
-    """The index of the row with the most known column names, and their number.
+    """The index of the first row with the most known column names, and their number.
 
-    If no row names a text column, it is the first of the fullest rows, whose cells an error can then list.
+    If no row names a text column, it is the likeliest one, whose cells an error can then list.
     """
     marks = [layout(_names(row), columns).recognised() for row in rows]
-    if any(marks):
-        return marks.index(max(marks)), max(marks)
     filled = [sum(map(_is_filled, row)) for row in rows]
-    return filled.index(max(filled)), 0
+    if best := max(marks, default=0):
+        at = marks.index(best)
+        # Under a row that is just as full, one cell that says "Text" or "Abstract" is a record's own.
+        if best > 1 or any(columns) or not 1 < filled[at] <= max(filled[:at], default=0):
+            return at, best
+    for at, (row, following) in enumerate(pairwise(rows)):
+        if len(row) == len(following) and filled[at] > 1:
+            return at, 0
+    return 0, 0
 
 
 def as_records(header: Row, rows: Iterable[Row]) -> Iterator[dict[str, Any]]:

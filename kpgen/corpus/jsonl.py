@@ -22,13 +22,22 @@ def read_jsonl(path: str | Path) -> Iterator[dict[str, Any]]:
 def json_records(path: Path, columns: Columns) -> Iterator[dict[str, Any]]:
     """The records of JSON Lines, of one object, of a list, or of an object that holds a list of them."""
     for number, value in _values(path):
-        if isinstance(value, dict) and not layout(tuple(value), columns).recognised():
-            lists = [item for item in value.values() if _holds_documents(item, columns)]
-            value = lists[0] if len(lists) == 1 else value
+        value = _unwrapped(value, columns) if isinstance(value, dict) else value
         for record in value if isinstance(value, list) else [value]:
             if not isinstance(record, dict | str):
                 raise ValueError(f"line {number} of {path} holds {record!r:.40}, which is not a record.")
             yield record if isinstance(record, dict) else {"text": record}
+
+
+def _unwrapped(value: dict[str, Any], columns: Columns) -> Any:
+    """The list of records that an object holds, or the object if it is a record itself."""
+    found = layout(tuple(value), columns)
+    if found.abstract:
+        return value
+    # A list can have a title, and so can a paper's references.
+    keys = [key for key in value if not found.title or key in ("results", "items", "records", "data")]
+    lists = [value[key] for key in keys if _holds_documents(value[key], columns)]
+    return lists[0] if len(lists) == 1 else value
 
 
 def _holds_documents(value: Any, columns: Columns) -> bool:

@@ -6,7 +6,7 @@ from pathlib import Path
 import pandas as pd
 
 from kpgen.corpus.columns import Columns
-from kpgen.corpus.documents import subset
+from kpgen.corpus.documents import as_documents, subset
 from kpgen.corpus.download import download
 from kpgen.corpus.files import read_records
 from kpgen.corpus.formats import split_name
@@ -16,7 +16,7 @@ from kpgen.names import unknown
 
 
 def load(
-    name_or_path: Paths,
+    name_or_path: Paths | pd.DataFrame,
     split: str = "test",
     limit: int | None = None,
     seed: int = 0,
@@ -30,12 +30,14 @@ def load(
 
     A benchmark is read from `KPGEN_DATA` if it is there, and is otherwise downloaded once.
     `limit` takes a subset drawn by `seed`. `attrs["name"]` says what was loaded, as in `inspec.test`.
-    `id`, `title`, `abstract` and `gold` name columns that are not called what docs/data.md lists.
+    `id`, `title`, `abstract` and `gold` name columns that are not called what docs/data.md lists, in a DataFrame too.
     """
     columns = Columns(id, title, abstract, gold)
+    if isinstance(name_or_path, pd.DataFrame):
+        return subset(as_documents(name_or_path, columns), limit, seed)
     given = [name_or_path] if isinstance(name_or_path, str | os.PathLike) else list(name_or_path)
     source = check_source(given[0], split) if len(given) == 1 else ""
-    if is_name(source):
+    if is_name(source) and not (isinstance(given[0], Path) and given[0].exists()):
         name = source if source == SAMPLE else f"{source}.{split}"
         docs = _read(on_hand().get(source, {}).get(split) or download(source, split), columns)
         if source in BENCHMARKS and BENCHMARKS[source].news:

@@ -190,7 +190,7 @@ def on_hand() -> dict[str, dict[str, Path]]:
 
 def is_benchmark(path: Path) -> bool:
     """Whether a file is a benchmark's split: by a name such as `inspec.test.jsonl`, or by where it lies."""
-    split = re.fullmatch(r"(.+)\.\w+\.jsonl(?:\.gz)?", path.name)
+    split = re.fullmatch(r"(.+)\.(?:test|validation|train)\.jsonl(?:\.gz)?", path.name)
     if not split:
         return False
     return split[1].partition("-")[0] in BENCHMARKS or any(

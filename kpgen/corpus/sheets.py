@@ -45,7 +45,7 @@ def _sheets(path: Path) -> dict[str, CalamineSheet]:
     try:
         book = CalamineWorkbook.from_filelike(_content(path))
         names = [sheet.name for sheet in book.sheets_metadata if sheet.visible == SheetVisibleEnum.Visible]
-        sheets = {name: book.get_sheet_by_name(name) for name in names}
+        sheets = {name: book.get_sheet_by_name(name, load_merged_cells=False) for name in names}
     except (CalamineError, zipfile.BadZipFile) as error:
         raise ValueError(
             f"{path} is not a workbook that can be read ({error}). Open it and save it as .xlsx or .csv, "

@@ -24,7 +24,8 @@ _OPENING = re.compile(
             (?=[^.]{{0,60}}?(?i:licen[sc]e|creative\scommons|terms|CC.BY)) )
         | For\s[Pp]ermissions?,\splease | Copyright\sof\s[^.]{{1,200}}?\sis\sthe\sproperty\sof )
       | (?P<doubtful>
-          {_COPYRIGHT}(?:\([cC]\)|(?=(?:[A-Z][^.]{{0,80}}?)?{_YEAR})) | \([cC]\)\s?(?:{_YEAR}|[Tt]he\s[Aa]uthor)
+          {_COPYRIGHT}(?:\([cC]\)|(?=(?:[A-Z][^.]{{0,80}}?)?{_YEAR}))
+        | \([cC]\)\s?(?:{_YEAR}|[Tt]he\s[Aa]uthor)
         | Published\s(?:{_YEAR}|by|under\slicen[sc]e|on\sbehalf) | Licensee\s | Communicated\sby
         | [?\ufffd]?\s?{_YEAR}(?=[^.]{{0,60}}?\s(?:Inc\.|Ltd|B\.V)) )  # the sign was lost in an export
     )""",

@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from kpgen.corpus.documents import as_documents, subset
+from kpgen.corpus.documents import as_documents, labelled, readable, subset
 
 
 def numbered(count):
@@ -13,7 +13,7 @@ def numbered(count):
 
 def test_a_text_or_several_become_abstracts():
     assert as_documents("One text.").to_dict("records") == [
-        {"id": "0", "title": "", "abstract": "One text.", "keyphrases": [], "source_id": "0"}
+        {"id": "0", "title": "", "abstract": "One text.", "keyphrases": [], "source_id": ""}
     ]
     assert as_documents(iter(["a", "b"]))["id"].tolist() == ["0", "1"]
 
@@ -22,7 +22,8 @@ def test_columns_are_found_in_any_case_and_others_are_kept():
     table = pd.DataFrame({"Year": [2020], " TITLE": ["T"], "Keywords": ["a b; c;"], "ID": [7], "Text": ["A"]})
     before = table.copy()
     assert as_documents(table).to_dict("records") == [
-        {"id": "7", "title": "T", "abstract": "A", "keyphrases": ["a b", "c"], "Year": 2020, "source_id": "7"}
+        {"id": "7", "title": "T", "abstract": "A", "keyphrases": ["a b", "c"], "Year": 2020}
+        | {"source_id": "7", "year": 2020}
     ]
     pd.testing.assert_frame_equal(table, before)
 
@@ -51,6 +52,7 @@ def test_rows_without_ids_keep_theirs_when_the_table_is_filtered():
         (['[ "TCP\\/IP", null ]', "('a',)", "{'b', 'c'}"], [["TCP/IP"], ["a"], ["b", "c"]]),
         (["[a b, c]", "[d, e]", "[]"], [["a b", "c"], ["d", "e"], []]),
         (["a, b"] * 6 + ["c; d"], [["a", "b"]] * 6 + [["c", "d"]]),
+        (["R&amp;D; CO<sub>2</sub>", "N/A"], [["R&D", "CO2"], []]),
         (["a|b"] * 5 + ["t(9;22)|c"], [["a", "b"]] * 5 + [["t(9;22)", "c"]]),
     ],
 )
@@ -59,9 +61,9 @@ def test_gold_written_as_text(cells, lists):
 
 
 def test_a_repeated_id_avoids_one_that_is_taken():
-    docs = as_documents(pd.DataFrame({"id": ["a", "a", "a#2", "a"], "title": "T"}))
-    assert docs["id"].tolist() == ["a", "a#3", "a#2", "a#4"]
-    assert docs["source_id"].tolist() == ["a", "a", "a#2", "a"]
+    docs = as_documents(pd.DataFrame({"id": ["a", "a#2", "a", "a"], "title": "T"}))
+    assert docs["id"].tolist() == ["a", "a#2", "a#3", "a#4"]
+    assert docs["source_id"].tolist() == ["a", "a#2", "a", "a"]
 
 
 @settings(derandomize=True, deadline=None, max_examples=40)
@@ -76,8 +78,8 @@ def test_ids_are_unique_and_a_second_pass_changes_nothing(ids):
     ("source", "message"),
     [
         (pd.DataFrame({"name": ["x"]}), "Columns found: 'name'"),
-        (pd.DataFrame({"Title": ["x"], "title": ["y"]}), "several columns could be the title"),
-        (pd.DataFrame({"abstract": [["token", "list"]]}), "must be text"),
+        (pd.DataFrame([["x", "y"]], columns=["title", "title"]), "several columns are called"),
+        (pd.DataFrame({"abstract": [{"en": "text"}]}), "must be text"),
         (pd.DataFrame({"title": ["x"], "keyphrases": ["['cut', 'of"]}), "cannot read the list"),
         ([{"title": "x"}], "not dict"),
         (None, "not NoneType"),
@@ -113,3 +115,18 @@ def test_a_limit_is_a_positive_whole_number(limit):
 def test_optional_columns_are_found_in_any_case():
     docs = as_documents(pd.DataFrame({"Title": ["T"], "Genre": ["news"], "STEMMED": ["TRUE"]}))
     assert docs[["genre", "stemmed"]].values.tolist() == [["news", True]]
+
+
+def test_only_benchmarks_are_not_cleaned_even_in_a_mixed_table():
+    own = as_documents(["<i>Zea</i>"])
+    mixed = pd.concat([own.assign(as_is=True), own])
+    assert readable(mixed)["abstract"].tolist() == ["<i>Zea</i>", "Zea"]
+    assert mixed["abstract"].tolist() == ["<i>Zea</i>"] * 2
+
+
+def test_records_without_gold_are_left_out_and_counted():
+    docs = as_documents(pd.DataFrame({"title": "T", "keyphrases": ["", "a", None]}))
+    with pytest.warns(UserWarning, match="Left out 2 of 3"):
+        assert labelled(docs)["id"].tolist() == ["1"]
+    with pytest.raises(ValueError, match="--gold"):
+        labelled(docs.head(1))

@@ -109,6 +109,7 @@ def test_semeval2010(host, split, end):
         "alternatives": {"a of b": ["b a"]},
         "stemmed": split == "test",
         "source_id": "C-9",
+        "as_is": True,
     }
 
 

@@ -55,4 +55,16 @@ def test_benchmarks_load_unchanged_and_in_file_order(shared):
     for path in (shared / "data").glob("*.jsonl.gz"):
         name, split = path.name.split(".")[:2]
         records = [json.loads(line) for line in gzip.decompress(path.read_bytes()).splitlines()]
-        assert kpgen.load(name, split).drop(columns="source_id").to_dict("records") == records
+        assert kpgen.load(name, split).drop(columns=["source_id", "as_is"]).to_dict("records") == records
+
+
+def test_a_benchmark_is_one_by_its_path_too(own_data, tmp_path, write):
+    record = '{"abstract": "A"}'
+    for source in ("mine.v2", tmp_path / "mine.v2.test.jsonl.gz", write("x/inspec.train.jsonl", record)):
+        assert kpgen.load(source)["as_is"].all()
+    assert "as_is" not in kpgen.load(write("x/ours.train.jsonl", record))
+
+
+def test_a_folder_is_a_dataset(write, tmp_path):
+    write("reports/a.txt", "Text")
+    assert kpgen.load(check_source(tmp_path / "reports")).attrs["name"] == "reports"

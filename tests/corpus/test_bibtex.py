@@ -1,0 +1,36 @@
+import pytest
+
+import kpgen
+from kpgen.corpus.documents import readable
+
+LIBRARY = r"""Exported today
+@string{roots = "Deep roots"}
+@comment{not a record}
+@article{ode,
+  TITLE = {{DNA} of Schr{\"o}dinger's café \& more},
+  Abstract = "It {grows}.",
+  keywords = {barley, {R\&D}},
+  year = 2021
+}
+@book{ode, title = roots, keywords = {a, b; c}, keywords = {d}}
+"""
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "latin-1"])
+def test_entries_keep_their_text_and_are_read_through_their_latex(write, encoding):
+    docs = kpgen.load(write("d.bib", LIBRARY.encode(encoding)))
+    assert docs["title"][0] == r"{DNA} of Schr{\"o}dinger's café \& more"
+    assert readable(docs)[["id", "title", "abstract", "keyphrases"]].values.tolist() == [
+        ["ode", "DNA of Schrödinger's café & more", "It grows.", ["barley", "R&D"]],
+        ["ode#2", "Deep roots", "", ["a, b", "c", "d"]],
+    ]
+
+
+def test_in_scopus_only_the_authors_keywords_are_gold(read):
+    entries = "@article{a, abstract={A}, author_keywords={x; y}, keywords={z}}\n@article{b, keywords={z}}"
+    assert [row[3] for row in read("d.bib", entries)] == [["x", "y"], []]
+
+
+def test_a_broken_entry_is_not_dropped_silently(read):
+    with pytest.raises(ValueError, match=r"line 2 of .*d\.bib"):
+        read("d.bib", "@book{a, title={T}}\n@book{b, title={never closed\n@book{c, title={U}}")

@@ -1,0 +1,135 @@
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from kpgen.text.cleaning import clean
+from kpgen.text.presence import is_present
+
+PROSE = "Deep roots help barley."
+
+
+def words(text, **options):
+    return " ".join(clean(text, **options).text.split())
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("CO<sub>2</sub>, SiO <inf>2</inf>, Ca<sup>2+</sup>, <sup>13</sup>C", "CO2, SiO2, Ca2+, 13C"),
+        ("in disease<sup>1,2</sup> only", "in disease … only"),
+        ("&lt;p&gt;R&amp;amp;D&nbsp;in &#946;-cells&lt;/p&gt;", "R&D in β-cells."),
+        (
+            "<jats:title>Abstract</jats:title><jats:p><jats:italic>Zea</jats:italic> grows.</jats:p>",
+            "Zea grows.",
+        ),
+        ('<inline-formula> <tex-math notation="LaTeX">$k$ </tex-math></inline-formula>-means', "k-means"),
+        ("<mml:math><mml:mi>H</mml:mi><mml:mn>2</mml:mn></mml:math> gas<script>x()</script>", "H2 gas"),
+        (
+            r"order $\mathcal{O}(\sqrt{n})$ for \emph{random matrices} \cite{a1}",
+            "order … for random matrices",
+        ),
+        (r"$\alpha$-helix, CO$_2$, $H_\infty$ control", "α-helix, CO2, H∞ control"),
+        (r"{DNA} by Erd\H{o}s, na\"{\i}ve {\it E. coli}, 5\%", "DNA by Erdős, naïve E. coli, 5%"),
+        ("see https://example.org/a_(b), example.org/c or a.b@example.org now", "see … , … or … now"),
+        ("data (doi:10.1000/x.1) here", "data ( … ) here"),
+        ("见https://example.org/a。本文", "见 … 。本文"),
+        ("BACKGROUND: It is. MATERIALS AND METHODS: We dug.", "It is. We dug."),
+        ("Purpose – It is. Design/methodology/approach – We dug.", "It is. We dug."),
+        ("Background It is. Methods We dug. Results Roots won.", "It is. We dug. Roots won."),
+        ("Abstract Deep roots help.", "Deep roots help."),
+        ("one_x000D_two", "one two"),
+    ],
+)
+def test_what_is_not_words_goes(text, expected):
+    assert words(text) == expected
+
+
+@pytest.mark.parametrize(
+    "tail",
+    [
+        "© 2021 Harbour Press Ltd. All rights reserved.",
+        "© 2022, The Author(s), under exclusive licence to Harbour GmbH, part of Quay Group.",
+        "Copyright © 2020 Ode et al. This is an open access article. No use is permitted without credit.",
+        "(C) 2004 Harbour B.V. All rights reserved.",
+        "(c) 2004 Harbour Periodicals, Inc. J Crop Sci 12: 33-45, 2004.",
+        "© 2019 by the authors. Licensee Harbour, Basel, Switzerland.",
+        "&copy; The Author(s) 2019. For permissions, please e-mail: rights@example.org.",
+        "Copyright 2005 by the Harbour Society.",
+        "2012 Harbour Periodicals, Inc.",
+        "Published by Harbour Ltd.",
+        "This article is protected by copyright. All rights reserved.",
+        "(PsycINFO Database Record (c) 2016 APA, all rights reserved)",
+        "(ABSTRACT TRUNCATED AT 250 WORDS)",
+        "[Figure not available: see fulltext.]",
+    ],
+)
+def test_a_tail_goes(tail):
+    assert clean(f"{PROSE} {tail}").text == PROSE
+
+
+@pytest.mark.parametrize("notice", ["© 2015 Harbour B.V. ", "© 2015 Harbour Ltd ", "© 2016 HARBOUR."])
+def test_a_notice_takes_no_prose_with_it(notice):
+    assert words(notice + PROSE) == PROSE
+    assert words(f"It rains.\n{notice}\n{PROSE}") == f"It rains. {PROSE}"
+
+
+@pytest.mark.parametrize(
+    "text",
+    ["[No abstract available]", "[No title available]", "Abstract not available.", "<p>N/A</p>", "nan"],
+)
+def test_a_placeholder_is_no_text(text):
+    assert clean(text).text == ""
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Risk fell (p < 0.05) at doses > 2, as a<b and c>d in List<T> on <100> planes.",
+        "Prices rose from $5 to $10, or $5-$10, then US$3 million to US$4 million; 5$ and 10$.",
+        'Copyright law protects authors. The Copyright Act is old. "All rights reserved" is a phrase.',
+        "The © sign is optional. Published by the ministry, the guide failed.",
+        "This work is published under duress. Copyright in 1976 was new.",
+        "We test (a) speed and (b) cost. (c) 2010 Census data were used.",
+        "Node.js, ASP.NET/C#, Au@Ag.The F1@5 of Amazon.com, AT&T and H&E; input\\output.",
+        "Abstract Meaning Representation is a graph. Results show gains. Background Subtraction helps.",
+        "No abstract machine can halt.",
+        "Na",
+    ],
+)
+def test_real_text_stays(text):
+    assert clean(text).text == text
+
+
+def test_a_title_has_no_labels():
+    assert words("Design: a history", title=True) == "Design: a history"
+
+
+@pytest.mark.parametrize("piece", ["<br>", "</p><p>", " https://example.org ", " $x+y=z$ ", r" \cite{a} "])
+def test_a_removed_piece_joins_nothing(piece):
+    assert not is_present("water quality", clean(f"salt water{piece}quality control").text)
+
+
+PIECES = [
+    "<i>",
+    "</i>",
+    "<p>",
+    "&amp;",
+    "&#946;",
+    r"\cite{a}",
+    "$x=y$",
+    "{",
+    "}",
+    "www.a.org ",
+    "AIM: ",
+    ". ",
+    "©",
+]
+
+
+@settings(derandomize=True, deadline=None, max_examples=200)
+@given(st.lists(st.sampled_from([*PIECES, " 龍 ", " 虎 "]), max_size=12).map("".join))
+def test_a_kept_character_leads_back_to_itself(text):
+    cleaned = clean(text)
+    spans = [cleaned.original(at, at + 1) for at, character in enumerate(cleaned.text) if character in "龍虎"]
+    assert [text[start:end] for start, end in spans] == [c for c in cleaned.text if c in "龍虎"]
+    assert spans == sorted(set(spans))
