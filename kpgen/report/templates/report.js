@@ -68,7 +68,8 @@ function tags(record, present) {
 }
 
 function article(record) {
-  const source = [record.year, record.id].filter(Boolean).map((text) => element("bdi", {}, text));
+  const titled = record.title.length > 0; // a text file has only its name
+  const source = [record.year, titled && record.id].filter(Boolean).map((text) => element("bdi", {}, text));
   if (record.doi) {
     const href = `https://doi.org/${record.doi.split("/").map(encodeURIComponent).join("/")}`;
     source.push(element("a", { href, target: "_blank", rel: "noreferrer" }, "DOI"));
@@ -77,7 +78,7 @@ function article(record) {
     "article",
     { tabIndex: -1 },
     element("p", { className: "source" }, ...source),
-    record.title.length ? marked(element("h3", { dir: "auto" }), record, record.title) : "",
+    marked(element("h3", { dir: "auto" }), record, titled ? record.title : [[record.id, []]]),
     abstract(record),
     tags(record, true),
     tags(record, false),
