@@ -1,7 +1,9 @@
 """`kpgen tag`"""
 
 import argparse
+import signal
 import sys
+import threading
 from typing import Any
 
 import kpgen
@@ -60,6 +62,8 @@ def add_to(commands: Any) -> None:
 def _tag(arguments: argparse.Namespace) -> None:
     from kpgen.selection.control.term_lists import file_or_terms
 
+    if threading.current_thread() is threading.main_thread():
+        signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that `kill` too leaves no stray file
     options = {name: getattr(arguments, name) for name in _AS_GIVEN}
     options["exclude"] = [item for value in arguments.exclude for item in file_or_terms(value)]
     given = {name: getattr(arguments, name) for name in ("n", "backend", "mode")}

@@ -15,6 +15,9 @@ def replacing(path: str | Path) -> Iterator[Path]:
     path = _target(path)
     partial = path.with_name(f".{path.name[-200:]}.partial")
     try:
+        partial.unlink(missing_ok=True)
+        # A private file stays private, also while it is written.
+        partial.touch(path.stat().st_mode & 0o777 if path.exists() else 0o666, exist_ok=False)
         yield partial
         with partial.open("r+b") as file:
             os.fsync(file.fileno())  # some file systems report a full disk only now

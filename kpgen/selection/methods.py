@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from functools import partial
+from pathlib import Path
 from typing import Any
 
 import pandas as pd
@@ -33,6 +34,8 @@ class Method:
 
 def choose_method(name: str | None, style: Any, sampled: bool, min_words: int, device: str) -> Method:
     """The method that `tag`'s options ask for. `sampled`: there are samples, or a model to draw them."""
+    if name is None and isinstance(style, str) and style.isalpha() and not Path(style).is_file():
+        name, style = style, None  # any name will do in the style's place
     if name is None:
         return style_method(DEFAULT_STYLE if style is None else style, device)
     if style is not None:
@@ -47,7 +50,7 @@ def choose_method(name: str | None, style: Any, sampled: bool, min_words: int, d
     from kpgen.extraction.rankers import RANKERS  # slow to import, and a style has no need of it
 
     if name not in RANKERS:
-        raise unknown("method", name, [*SHIPPED, *RANKERS, *LABELS])
+        raise unknown("style or method", name, [*SHIPPED, *RANKERS, *LABELS])
     if sampled:
         raise ValueError(
             f"{name!r} uses no language model. Leave out the method to fuse samples with a style."

@@ -1,5 +1,6 @@
 """Give documents their keyphrases, by any method, under the user's controls."""
 
+import re
 import warnings
 from collections import Counter
 from collections.abc import Iterable, Mapping
@@ -17,6 +18,8 @@ from kpgen.selection.evidence import StoredSamples, generated
 from kpgen.selection.methods import NEED_BACKGROUND, aggregation_method, background_sample, choose_method
 from kpgen.selection.tagged import Tagged, as_table
 from kpgen.text.language import NO_LANGUAGE, legible, unread_note
+
+_FILE_NAME = re.compile(r"[ -~]{1,200}\.\w{2,5}")
 
 
 def tag(
@@ -53,7 +56,11 @@ def tag(
     any_language: tag even text in a language that the method was not made for.
     background: the documents from which a ranker takes statistics; by default, `docs`.
     """
-    options = locals()
+    options = dict(locals())
+    if isinstance(docs, str) and _FILE_NAME.fullmatch(docs) and Path(docs).is_file():
+        raise ValueError(
+            f"{docs} is a file, not a text. Use kpgen.tag(kpgen.load(path)), or kpgen.tag_files."
+        )
     table = Tagger(**{name: value for name, value in options.items() if name != "docs"})(docs)
     return (
         table[table["selected"] | table["phrase"].isna()].reset_index(drop=True)

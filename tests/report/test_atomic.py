@@ -15,6 +15,16 @@ def test_a_failed_write_leaves_the_old_file_and_no_other(tmp_path):
     assert [(file.name, file.read_text()) for file in tmp_path.iterdir()] == [("out.csv", "old")]
 
 
+def test_a_private_file_stays_private(tmp_path):
+    (tmp_path / "out.csv").touch(0o600)
+    with replacing(tmp_path / "out.csv") as partial:
+        partial.write_text("new")
+    assert ((tmp_path / "out.csv").read_text(), (tmp_path / "out.csv").stat().st_mode & 0o777) == (
+        "new",
+        0o600,
+    )
+
+
 def test_an_input_is_known_under_another_name(tmp_path):
     (tmp_path / "in.csv").touch()
     (tmp_path / "link.csv").hardlink_to(tmp_path / "in.csv")

@@ -93,6 +93,17 @@ def test_a_mistake_is_named(options, message):
         kpgen.tag(DOCS, **options)
 
 
+def test_a_file_name_is_not_tagged_as_a_text(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    DOCS.to_csv("export.csv")
+    with pytest.raises(ValueError, match="is a file"):
+        kpgen.tag("export.csv", "yake")
+
+
+def test_no_documents_give_an_empty_table():
+    assert kpgen.tag([], "yake").columns.tolist() == voted().columns.tolist()
+
+
 @pytest.mark.parametrize("method", [None, "positionrank"])
 def test_unreadable_and_empty_text_gets_no_phrase(method):
     texts = [ABSTRACT, GERMAN, "深根可以提高大麦的耐旱性。", "", "It is what it is, and that is all."]

@@ -50,7 +50,7 @@ def read_terms(source: Terms) -> list[str]:
 def file_or_terms(value: str) -> list[Path | str]:
     """A name with a list's ending is taken as a file, so that a mistyped one is not silently a term."""
     is_file = value.lower().removesuffix(".gz").endswith((".txt", ".csv", ".tsv", ".xlsx", ".xls", ".json"))
-    return [Path(value)] if is_file or Path(value).is_file() else [*value.split(";")]
+    return [Path(value)] if ";" not in value and (is_file or Path(value).is_file()) else [*value.split(";")]
 
 
 def _from_file(path: Path) -> list[Entry]:
