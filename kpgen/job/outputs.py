@@ -45,7 +45,7 @@ def check_limits(out: str | Path | None, spool: Spool) -> None:
 
 
 def write_records(out: str | Path, spool: Spool, records: sheets.Records) -> None:
-    objects = sheets.objects(spool.columns, records, own_ids="id" in spool.id_columns)
+    objects = sheets.objects(spool.columns, records, own_ids=not spool.other_ids)
     if out == STDOUT:
         _print(sheets.listing(records) if sys.stdout.isatty() else formats.json_lines(*objects))
     elif formats.format_of(out) == ".jsonl":

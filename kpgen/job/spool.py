@@ -34,6 +34,7 @@ class Spool:
         self.records = 0
         self.columns: list[str] = []
         self.id_columns: set[str] = set()  # those that hold every record's id
+        self.other_ids = False  # a column called `id` holds something else
         self.oversize: Counter[str] = Counter()  # cells too long for Excel, by column
 
     def add(self, table: pd.DataFrame, docs: pd.DataFrame, tagger: Tagger) -> None:
@@ -43,6 +44,7 @@ class Spool:
         texts = {name: list(map(cell_text, table[name].tolist())) for name in table}
         same = {name for name, cells in texts.items() if cells == ids}
         self.id_columns = self.id_columns & same if self.records else same
+        self.other_ids |= "id" in texts and "id" not in same
         self.columns += [name for name in texts if name not in self.columns]
         self.oversize.update(name for name, cells in texts.items() for cell in cells if len(pieces(cell)) > 1)
 
