@@ -22,6 +22,7 @@ _HOMES = {
     "compare": "report.comparison",
     "highlight": "report.highlight",
     "overview": "report.overview",
+    "Cluster": "cluster.cluster",
     "is_present": "text.presence",
 }
 __all__ = list(_HOMES)

@@ -33,8 +33,8 @@ class Report(Scores):
         return [f"{kind}/{name}" for kind in KINDS for name in _USUAL]
 
     def to_frame(self) -> pd.DataFrame:
-        columns = {name.upper().replace("INF", "Inf"): name for name in [*_USUAL, "r@inf"]}
-        scores = {label: [self[f"{kind}/{name}"] for kind in KINDS] for label, name in columns.items()}
+        names = [*_USUAL, "r@inf"]
+        scores = {metric_label(name): [self[f"{kind}/{name}"] for kind in KINDS] for name in names}
         return pd.DataFrame(scores, index=KINDS)
 
     def _terms(self, key: str) -> tuple[np.ndarray, np.ndarray]:
@@ -57,6 +57,11 @@ class Report(Scores):
             return precision, recall
         values = {"p": precision, "r": recall, "f1": harmonic(np.stack([precision, recall], axis=-1))}
         return values[measure], values[measure]
+
+
+def metric_label(metric: str) -> str:
+    """`F1@M` for `present/f1@m`."""
+    return metric.rpartition("/")[2].upper().replace("INF", "Inf")
 
 
 def evaluate(

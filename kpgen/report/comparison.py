@@ -8,7 +8,7 @@ import pandas as pd
 
 from kpgen.evaluation import resampling
 from kpgen.evaluation.conventions import Convention
-from kpgen.evaluation.metrics import evaluate_each
+from kpgen.evaluation.metrics import evaluate_each, metric_label
 from kpgen.evaluation.predictions import Predictions
 from kpgen.evaluation.scores import Scores
 from kpgen.evaluation.semantic import KPEVAL_ENCODER, Encoder, evaluate_semantic
@@ -91,10 +91,9 @@ def _cells(results: pd.DataFrame) -> pd.DataFrame:
     cells: dict[str, dict[tuple[str, str], Cell]] = {}
     for row, top in zip(results.itertuples(), best, strict=True):
         system, key = row.Index
-        kind, measure = key.split("/")
         mark = ("†" if row.difference > 0 else "‡") if row.p_holm < ALPHA else ""
         cell = Cell(row.score, interval=(row.low, row.high), mark=mark, bold=row.score == top > 0)
-        cells.setdefault(system, {})[kind.capitalize(), measure.upper().replace("INF", "Inf")] = cell
+        cells.setdefault(system, {})[key.partition("/")[0].capitalize(), metric_label(key)] = cell
     return pd.DataFrame.from_dict(cells, orient="index").rename_axis("System")
 
 

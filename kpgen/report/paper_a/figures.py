@@ -9,8 +9,9 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
+from kpgen.evaluation.metrics import metric_label
 from kpgen.report import style
-from kpgen.report.paper_a.labels import BASELINE, GREEDY, KINDS, MERGES, metric_label
+from kpgen.report.paper_a.labels import BASELINE, GREEDY, KINDS, MERGES
 
 _METHODS = (BASELINE, GREEDY, *MERGES)
 

@@ -59,8 +59,3 @@ def row_label(method: str, prompt: str = "baseline", search: str = "sample", exa
 
 def beams(label: str) -> str:
     return f"{label}, beams"
-
-
-def metric_label(metric: str) -> str:
-    """`F1@M` for `present/f1@m`."""
-    return metric.partition("/")[2].upper().replace("INF", "Inf")

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 
 import pandas as pd
 
+from kpgen.evaluation.metrics import metric_label
 from kpgen.report.paper_a import labels
 from kpgen.report.paper_a.labels import BASELINE, BENCHMARKS, F1, FREQUENCY, GREEDY, MERGES, RECALL
 from kpgen.report.published import PAPER_A, marked, published
@@ -62,7 +63,7 @@ def score_table(scores: pd.DataFrame, layout: Layout, convention: str, all_bench
         ours = ours.assign(row=ours["model"], model=labels.OURS)
     both = pd.concat([ours, theirs], ignore_index=True)
     both["kind"] = [f"{metric.partition('/')[0].capitalize()} keyphrases" for metric in both["metric"]]
-    both["measure"] = both["metric"].map(labels.metric_label)
+    both["measure"] = both["metric"].map(metric_label)
     rivals = ["dataset", "metric"] if layout.number == 4 else ["dataset", "metric", "model"]
     shown = both["value"].round(1)
     groups = shown.groupby([both[name] for name in rivals])
@@ -75,7 +76,7 @@ def score_table(scores: pd.DataFrame, layout: Layout, convention: str, all_bench
         "kind": [f"{kind.capitalize()} keyphrases" for kind in labels.KINDS],
         "row": layout.rows,
         "dataset": [*ours["dataset"][ours["benchmark"] == ""], *BENCHMARKS.values()],
-        "measure": map(labels.metric_label, layout.metrics),
+        "measure": map(metric_label, layout.metrics),
     }
     for level in _LEVELS:
         both[level] = pd.Categorical(both[level], list(dict.fromkeys([*orders.get(level, ()), *both[level]])))
@@ -86,6 +87,13 @@ def score_table(scores: pd.DataFrame, layout: Layout, convention: str, all_bench
     return Table(frame, _caption(layout, ours, theirs, convention), blocks=len(index) - 1)
 
 
+def published_scores(table: int | None) -> pd.DataFrame:
+    """One of the paper's tables, with our names for `benchmark`, `row` and `metric`."""
+    printed = published("paper_a_scores").rename(columns={"dataset": "benchmark", "method": "row"})
+    printed["metric"] = printed["kind"] + "/" + printed["metric"].str.lower()
+    return printed[printed["table"] == table].copy()
+
+
 def _chosen(scores: pd.DataFrame, layout: Layout) -> pd.DataFrame:
     chosen = scores[scores["row"].isin(layout.rows) & scores["metric"].isin(layout.metrics)]
     # A model that has only the Baseline row has nothing to be compared with here.
@@ -94,9 +102,7 @@ def _chosen(scores: pd.DataFrame, layout: Layout) -> pd.DataFrame:
 
 
 def _published(layout: Layout, ours: pd.DataFrame, all_benchmarks: bool) -> pd.DataFrame:
-    printed = published("paper_a_scores").rename(columns={"dataset": "benchmark", "method": "row"})
-    printed = printed[printed["table"] == layout.number]
-    printed["metric"] = printed["kind"] + "/" + printed["metric"].str.lower()
+    printed = published_scores(layout.number)
     if layout.number == 7:
         printed["row"] = [row if row == BASELINE else labels.beams(row) for row in printed["row"]]
     if layout.number == 4:

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from kpgen.evaluation.verdicts import Expectation, Finding
 from kpgen.report.paper_a import labels
 from kpgen.report.paper_a.labels import BASELINE, F1, FREQUENCY, KINDS, MERGES
-from kpgen.report.published import published
+from kpgen.report.paper_a.scores import published_scores
 from kpgen.report.table import Table
 from kpgen.report.verdicts import verdicts_table
 from kpgen.studies.paper_a.results import Results
@@ -69,9 +69,9 @@ def verdict_table(results: Results, convention: str, claims: Sequence[str] = tup
 
 def _above_earlier_systems(results: Results, benchmark: str, metrics: Sequence[str]) -> Results:
     """Frequency Order less the best earlier score in the paper's Table 4, which is taken as exact."""
-    printed = published("paper_a_scores")
-    printed = printed[(printed["method"] == "Prior work") & (printed["dataset"] == benchmark)]
-    best = printed["value"].groupby(printed["kind"] + "/" + printed["metric"].str.lower()).max()
+    printed = published_scores(4)
+    printed = printed[(printed["row"] == "Prior work") & (printed["benchmark"] == benchmark)]
+    best = printed.groupby("metric")["value"].max()
     frame = results.frame
     wanted = frame["metric"].isin(best.index.intersection(metrics))
     ours = results[(frame["row"] == FREQUENCY) & (frame["benchmark"] == benchmark) & wanted]

@@ -1,8 +1,8 @@
 """Findings of the generation study in words, computed so that they hold for any run."""
 
+from kpgen.evaluation.metrics import metric_label
 from kpgen.evaluation.significance import ALPHA
 from kpgen.report.comparison import Comparison
-from kpgen.report.paper_a.labels import metric_label
 
 
 def against_baseline(comparison: Comparison, row: str) -> str:

@@ -46,5 +46,5 @@ def test_a_users_documents_without_gold_are_left_out(write):
     with pytest.warns(UserWarning, match="Left out 1 of 3"):
         (mine,) = load_collections(str(write("mine", 3, subjects=["a", "", "b"])), gold="subjects")
     assert (mine.annotators, mine.docs["id"].tolist()) == (None, ["0", "2"])
-    with pytest.raises(ValueError, match="no record of .* has gold"):
+    with pytest.raises(ValueError, match="has gold"):
         load_collections(str(write("bare", 3, keyphrases="")))

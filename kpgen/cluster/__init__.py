@@ -1,0 +1,1 @@
+"""Generation and tagging over several GPUs or nodes, on Ray Data."""
