@@ -14,7 +14,7 @@ test: setup
 	$(PY) -m ruff check
 	$(PY) -m ruff format --check
 	$(PY) -m mypy
-	$(PY) -m pytest
+	OMP_NUM_THREADS=1 $(PY) -m pytest --numprocesses logical --maxprocesses 4 --dist worksteal
 
 # Only the extraction study needs the spaCy model, so a failed download stops nothing else.
 setup: .venv/.installed
