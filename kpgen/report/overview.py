@@ -17,6 +17,7 @@ from kpgen.report.marking import Record, marked_records
 from kpgen.report.repeats import Repeats
 from kpgen.report.scratch import scratch_database
 from kpgen.report.spellings import Spellings
+from kpgen.report.templating import counted
 from kpgen.report.years import enough
 from kpgen.text.spelling import spelling_key
 
@@ -41,6 +42,10 @@ class Overview:
         self._years: Counter[int | None] = Counter()
         self._repeats, self._spellings = Repeats(), Spellings()
         self._database = scratch_database(self, _SCHEMA)
+
+    def __repr__(self) -> str:
+        totals = f"{counted(self.records, 'record')} and {counted(self.phrases, 'distinct phrase')}"
+        return f"{totals} in {self.title}\n{self.top_phrases(10).round(1).to_string(index=False)}"
 
     def add(self, docs: pd.DataFrame, predictions: Predictions) -> None:
         """Count the documents' selected phrases."""

@@ -32,6 +32,7 @@ def test_a_repeat_counts_once_and_a_phrase_has_one_spelling_whatever_the_chunks(
         ["graphs", 2, 100 * 2 / 5],
         ["pruning", 1, 100 * 1 / 5],
     ]
+    assert repr(found).startswith("5 records and 3 distinct phrases in export.csv")
     firsts = {record.id: record.listed(present=True)[:1] for record in found.listing()}
     assert firsts == {id_: ["neural networks"] for id_ in "abc"} | {"e": ["graphs"], "f": []}
 
