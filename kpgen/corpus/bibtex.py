@@ -1,6 +1,7 @@
 """Read BibTeX. Fields keep their LaTeX, which cleaning reads through."""
 
 import logging
+import re
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -11,6 +12,8 @@ from kpgen.corpus.decoding import LARGEST_WHOLE, read_text
 
 logging.getLogger("bibtexparser").setLevel(logging.ERROR)  # each failure is dealt with below
 
+_RUNS_ON = re.compile(r"\{[^{}]*\}\s*\w+\s*=")  # the parser takes fields without a comma between for one
+
 
 def bibtex_records(path: Path) -> Iterator[dict[str, str]]:
     """Each entry, with its field names in lower case. Entries that repeat a key or a field are kept."""
@@ -18,7 +21,7 @@ def bibtex_records(path: Path) -> Iterator[dict[str, str]]:
     strings = {string.key.lower(): string.value for string in library.strings}
     for block in library.blocks:
         entry = block.ignore_error_block if isinstance(block, ParsingFailedBlock) else block
-        if entry is None:
+        if entry is None or any(_RUNS_ON.match(field.value) for field in getattr(entry, "fields", ())):
             raise ValueError(
                 f"the entry at line {(block.start_line or 0) + 1} of {path} is not BibTeX. "
                 "Check its key, braces and commas."

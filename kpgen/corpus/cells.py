@@ -1,7 +1,9 @@
 """Read an id, a text, a year or a DOI from a cell, whatever type its source gave it."""
 
+import json
 import re
 from collections import Counter
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
@@ -42,18 +44,24 @@ def as_id(cell: Any) -> str:
 
 def as_prose(cell: Any) -> str:
     """A title or abstract, also from a list of tokens or from OpenAlex's positions of each word."""
-    if not isinstance(cell, str):
-        if isinstance(cell, dict) and all(map(_are_positions, cell.values())):
-            cell = [word for _, word in sorted((at, word) for word in cell for at in cell[word])]
-        if isinstance(cell, list | tuple | np.ndarray):
-            cell = " ".join(_BRACKETS.get(token, token) for token in map(as_text, cell))
-    elif len(cell) > LONGEST_TEXT:
-        raise ValueError(f"the text {cell[:40]!r}... has over {LONGEST_TEXT:,} characters. Split it.")
-    return as_text(cell)
+    if isinstance(cell, str) and cell.startswith('{"') and cell.endswith("]}"):  # positions, in a CSV file
+        with suppress(json.JSONDecodeError):
+            index = json.loads(cell)
+            cell = index if _is_index(index) else cell
+    if _is_index(cell):
+        cell = [word for _, word in sorted((at, word) for word in cell for at in cell[word])]
+    if isinstance(cell, list | tuple | np.ndarray):
+        cell = " ".join(_BRACKETS.get(token, token) for token in map(as_text, cell))
+    if len(text := as_text(cell)) > LONGEST_TEXT:
+        raise ValueError(f"the text {text[:40]!r}... has over {LONGEST_TEXT:,} characters. Split it.")
+    return text
 
 
-def _are_positions(value: Any) -> bool:
-    return isinstance(value, list) and all(isinstance(at, int) for at in value)
+def _is_index(cell: Any) -> bool:
+    return isinstance(cell, dict) and all(
+        isinstance(positions, list) and all(isinstance(at, int) for at in positions)
+        for positions in cell.values()
+    )
 
 
 def title_and_body(source: str) -> tuple[str, str]:

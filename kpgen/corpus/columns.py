@@ -18,12 +18,22 @@ class Columns(NamedTuple):
 
 USUAL = Columns()
 STANDARD = ("id", "title", "abstract", "keyphrases")
-_AUTHORS = ("input keyphrases", "author keywords", "author keyword", "authors keywords")
+_AUTHORS = ("author keywords", "author keyword", "authors keywords", "de", "ot")
 # Whole names, in order of preference. Two-letter ones are tags of Web of Science, RIS and PubMed.
 _NAMES = {
     "id": (
-        *("citation key", "id", "eid", "ut", "ut (unique wos id)", "key", "publication id", "pmid", "an"),
-        *("doi", "do", "pdf link"),
+        *(
+            "record id",
+            "citation key",
+            "id",
+            "eid",
+            "ut",
+            "ut (unique wos id)",
+            "key",
+            "publication id",
+            "pmid",
+        ),
+        *("an", "doi", "do", "pdf link"),
     ),
     "title": ("title", "article title", "document title", "display name", "ti", "t1", "primary title", "bti"),
     "abstract": (
@@ -35,7 +45,7 @@ _NAMES = {
         "notes abstract",
         "text",
     ),
-    "gold": (*_AUTHORS, "keyphrases", "keywords", "key words", "keyword", "de", "ot", "kw"),
+    "gold": (*_AUTHORS, "input keyphrases", "keyphrases", "keywords", "key words", "keyword", "kw"),
     "year": (
         *("year", "publication year", "pubyear", "py", "y1", "dp", "publication date", "date", "da"),
         *("versions", "update date"),
@@ -77,9 +87,13 @@ def layout(header: tuple[Any, ...], columns: Columns = USUAL) -> Layout:
         names.setdefault(plain(column), []).append(column)
     has_tags = not names.keys().isdisjoint(("ti", "t1", "ab", "n2"))  # else `de` may well be German
     usual = {name: names[name] for name in names if has_tags or len(name) > 2 or name == "id"}
+    # `kpgen tag` writes a note beside its predictions, which are never gold.
+    usual = {
+        name: usual[name] for name in usual if not (name.endswith("keyphrases") and f"{name} note" in names)
+    }
     roles = {
         role: [column for name in wanted for column in usual.get(name, ())]
-        for role, wanted in (_NAMES | _particulars(list(names))).items()
+        for role, wanted in (_NAMES | _particulars(list(usual))).items()
     }
     if is_documents(header):
         roles |= {role: [name] for role, name in zip(Columns._fields, STANDARD, strict=True)}
@@ -113,7 +127,7 @@ def checked_layout(header: Sequence[Any], columns: Columns = USUAL) -> Layout:
 
 def is_documents(header: Sequence[Any]) -> bool:
     """Whether these are the columns of a documents table, in which every role is settled."""
-    return {*STANDARD, "source_id"} <= set(header)
+    return {*STANDARD, "source_id"} <= set(header) and "keyphrases_note" not in header
 
 
 def is_corpus(header: Sequence[Any]) -> bool:
@@ -129,21 +143,24 @@ def _is_paired(names: set[str]) -> bool:
 def _particulars(header: list[str]) -> dict[str, tuple[str, ...]]:
     """Where a source uses a usual name for something else, or has names that others could not share."""
     names = set(header)
+    # In Web of Science, ID holds Keywords Plus and DA the day of the export.
     if "ti" in names and "ty" not in names and names & {"ut", "pt", "de"}:
-        return {"id": ("ut", "di"), "year": ("py",)}  # Web of Science's ID is Keywords Plus, its DA today
+        return {"id": ("record id", "ut", "di"), "year": ("py",)}
     if "abstract inverted index" in names or {"display name", "publication year"} <= names:
         return {"gold": _AUTHORS}  # OpenAlex's keywords are a machine's
     if "extractive keyphrases" in names:
         return {"abstract": ("document",), "gold": ("extractive keyphrases",)}
     if _is_paired(names):
         return {"title": ("source",), "abstract": ("source",), "gold": ("target",)}
-    particulars = {}
+    particulars: dict[str, tuple[str, ...]] = {}
     if {"question", "tags"} <= names and "abstract" not in names:  # StackExchange
         particulars |= {"abstract": ("question",), "gold": ("tags",)}
+    elif names.intersection(_NAMES["title"]) and names.isdisjoint(_NAMES["abstract"]):
+        particulars["abstract"] = ("summary", "description")
     if "name" in names and names <= {"name", "title", "abstract", "fulltext", "keywords", "keyword"}:
         particulars["id"] = ("name",)
     if names.intersection(_AUTHORS):  # the other keywords are then the database's
-        particulars["gold"] = _AUTHORS
+        particulars["gold"] = (*_AUTHORS, "input keyphrases", "kw")
     if "eid" in names:  # Scopus's last column, which slips into the unnamed ones when a row is too wide
         spilt = [name for name in header[header.index("eid") :] if re.fullmatch(r"column \d+", name)]
         particulars["id"] = (*reversed(spilt), *_NAMES["id"])

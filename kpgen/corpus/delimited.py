@@ -53,9 +53,11 @@ def read_head(path: str | Path) -> list[str]:
 
 
 def find_shape(head: list[str], columns: Columns) -> Shape:
-    """The shape under the separator that shows the most known names, then the most columns."""
+    """The shape under the separator that shows the most known names, then the first and widest header."""
     shapes = [_shape(head, separator, columns) for separator in _declared(head) or _SEPARATORS]
-    return max(shapes, key=lambda shape: (shape.recognised, len(shape.header), -shape.misfits))
+    return max(
+        shapes, key=lambda s: (s.recognised, len(s.header) > 1, -s.header_end, len(s.header), -s.misfits)
+    )
 
 
 def _declared(head: list[str]) -> str:
@@ -69,7 +71,8 @@ def _shape(head: list[str], separator: str, columns: Columns) -> Shape:
     at, recognised = find_header(rows, columns)
     if not recognised:
         rows = list(filter(None, csv.reader(head[bool(_declared(head)) :], delimiter=separator))) or [[]]
-        return Shape(separator, rows[find_header(rows, columns)[0]])
+        at, _ = find_header(rows, columns)
+        return Shape(separator, rows[at], at + 1)
     reader = csv.reader(head[at:], delimiter=separator)
     header = next(reader)  # a name may have a line break in it
     misfits = sum(len(row) > len(header) for row in rows[at:])
@@ -79,23 +82,22 @@ def _shape(head: list[str], separator: str, columns: Columns) -> Shape:
 def _fitting(path: Path, shape: Shape) -> Iterator[list[str]]:
     """The rows. In one wider than the header, no cell can be trusted to be under its name."""
     width = len(shape.header)
-    spilt = 0
+    named = max(at for at, name in enumerate(shape.header, start=1) if name.strip())
+    odd: dict[str, int] = {}
     for number, row in _rows(path, shape):
-        if len(row) > width and "".join(row[width:]).strip():
+        if len(row) < named and any(row):
+            odd.setdefault("has too few cells: the rest are taken as empty. Quote any line break", number)
+        elif len(row) > width and "".join(row[width:]).strip():
             # Scopus leaves out the names of further funding texts, which follow the abstract.
             if shape.header[-1] != "EID" or not row[-1].startswith("2-s2.0-"):
                 raise ValueError(
                     f"line {number} of {path} has {len(row)} cells, but the header has {width}. "
                     f"Name every column, and quote cells that contain {shape.separator!r}."
                 )
-            spilt += 1
+            odd.setdefault("is wider than the header, so its later cells are under the wrong names", number)
         yield row
-    if spilt:
-        warnings.warn(
-            f"{path} has {spilt:,} row(s) wider than its header, so their later cells are under the wrong "
-            "names. The last cell is taken as the EID.",
-            stacklevel=2,
-        )
+    for fault, number in odd.items():
+        warnings.warn(f"Line {number} of {path} is the first that {fault}.", stacklevel=2)
 
 
 def _rows(path: Path, shape: Shape) -> Iterator[tuple[int, list[str]]]:
@@ -117,12 +119,14 @@ def _rows(path: Path, shape: Shape) -> Iterator[tuple[int, list[str]]]:
 
 
 def _is_well_quoted(path: Path, shape: Shape) -> bool:
+    """Whether the quotes pair up, and do not merely span lines that are each a whole row."""
+    reader = _reader(path, shape, quoted=True)
     try:
-        return all(
-            len(row) >= len(shape.header) or "\n" not in "".join(row) for row in _reader(path, shape, True)
-        )
+        spans_lines = sum(1 for _ in reader) < reader.line_num
     except csv.Error:
         return False
+    rows = filter(None, _reader(path, shape, quoted=False))
+    return not spans_lines or any(len(row) != len(shape.header) for row in rows)
 
 
 def _reader(path: Path, shape: Shape, quoted: bool) -> Any:

@@ -53,9 +53,10 @@ def as_documents(
         **{name: _objects(cells) for name, cells in read_gold(table, found.gold).items()},
     }
     used = [role[0] for role in found[:4] if role and role[0] not in found.doi]
+    optional = {plain(name): name for name in OPTIONAL if name not in header}
     for column in header:
         if column not in used:
-            name = next((name for name in OPTIONAL if plain(name) == plain(column)), column)
+            name = optional.get(plain(column), column)
             clashes = name in STANDARD or (name == "source_id" and not is_documents(header))
             made[f"input_{name}" if clashes else name] = _kept(name, table[column])
     if "source_id" not in made:

@@ -85,7 +85,7 @@ def _warn_of_columns(path: Path, header: list[str], first: Record, columns: Colu
     if not found.abstract and columns.title is None:
         warnings.warn(
             f"{path} has no column called 'abstract', so only titles are read. "
-            f"It has {', '.join(map(repr, header))}.",
+            f"It has {', '.join(map(repr, header))}. Name one with --abstract or abstract=.",
             stacklevel=2,
         )
     for used in found.title[:1] + found.abstract[:1] + found.gold[:1]:

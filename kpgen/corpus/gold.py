@@ -29,7 +29,12 @@ def read_gold(table: pd.DataFrame, columns: list[Any]) -> dict[str, list[Any]]:
     for column in reversed(columns):
         cells = table[column].tolist()
         own = phrase_lists(cells, plain(column), bibtex="citation key" in table)
-        golds = [old if is_missing(cell) else new for cell, old, new in zip(cells, golds, own, strict=True)]
+        # An empty `keyphrases` is an answer. Other columns are empty where exports were put in one table.
+        said = [
+            bool(new) or (column == "keyphrases" and not is_missing(cell))
+            for cell, new in zip(cells, own, strict=True)
+        ]
+        golds = [new if is_said else old for is_said, old, new in zip(said, golds, own, strict=True)]
     if columns == ["extractive_keyphrases"] and "abstractive_keyphrases" in table:
         more = phrase_lists(table["abstractive_keyphrases"].tolist())
         golds = [gold + phrases for gold, phrases in zip(golds, more, strict=True)]

@@ -30,7 +30,7 @@ def load(
 
     A benchmark is read from `KPGEN_DATA` if it is there, and is otherwise downloaded once.
     `limit` takes a subset drawn by `seed`. `attrs["name"]` says what was loaded, as in `inspec.test`.
-    `id`, `title`, `abstract` and `gold` name columns that are not called what docs/data.md lists, in a DataFrame too.
+    `id`, `title`, `abstract` and `gold` name columns with unusual names, also those of a DataFrame.
     """
     columns = Columns(id, title, abstract, gold)
     if isinstance(name_or_path, pd.DataFrame):

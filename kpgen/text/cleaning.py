@@ -3,6 +3,7 @@
 import re
 
 from kpgen.text.editing import GAP, Edited
+from kpgen.text.headings import missing_stops
 from kpgen.text.labels import labels
 from kpgen.text.latex import without_latex
 from kpgen.text.markup import without_markup
@@ -54,6 +55,7 @@ def clean(text: str, title: bool = False) -> Edited:
     if not title:
         edited = edited.apply(notices(edited.text))
         edited = edited.apply(labels(edited.text))
+        edited = edited.apply(missing_stops(edited.text.rstrip()))
     if len(edited.text) <= _LONGEST_PLACEHOLDER and _PLACEHOLDER.fullmatch(edited.text):
         return Edited("")
     return edited._replace(text=edited.text.rstrip().removesuffix("…").rstrip()) if edited.rounds else edited

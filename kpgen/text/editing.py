@@ -45,15 +45,16 @@ class Edited(NamedTuple):
 
     def apply(self, edits: Iterable[Edit]) -> "Edited":
         """Make edits that are in order and do not overlap. A GAP or STOP is left out where none is needed."""
-        pieces, changes, done, length, last = [], [], 0, 0, ""
+        pieces, changes, done, length = [], [], 0, 0
+        ending = ""  # the last character so far that is no space, and one space if any follow it
         for start, end, new in edits:
             if new == self.text[start:end]:
                 continue
             kept = self.text[done:start]
-            last = kept.rstrip()[-1:] or last
-            if new in (GAP, STOP) and last in ".!?:;…。":
-                new = " " if last else ""
-            last = new.rstrip()[-1:] or last
+            ending = _ending(ending + kept)
+            if new in (GAP, STOP) and ending.strip() in ".!?:;…。":
+                new = " " if ending[-1:].strip() else ""
+            ending = _ending(ending + new)
             length += len(kept)
             changes.append(_Change(length, length + len(new), start, end))
             pieces += [kept, new]
@@ -61,3 +62,7 @@ class Edited(NamedTuple):
         if not changes:
             return self
         return Edited("".join([*pieces, self.text[done:]]), (*self.rounds, changes))
+
+
+def _ending(text: str) -> str:
+    return text.rstrip()[-1:] + " " * text[-1:].isspace()

@@ -21,7 +21,7 @@ _ONE = rf"(?:(?:{_QUALIFIER}) ){{0,2}}(?:{_PART})(?:s|\(s\))?"
 _JOINT = r"(?:,? and |,? | ?[/&] ?)"
 _LABEL = re.compile(
     rf"(?=[A-Z])(?i:{_ONE}(?:{_JOINT}{_ONE}){{0,4}}(?: of (?:the |this )?(?:study|review|work))?)"
-    r"(?:(?P<marked>\s?:|\s[–—-]\s|—|\.(?!\S)|[ \r]*+\n)|\s*+(?=[A-Z][a-z\s]|[A-Z]{2,6}\b(?! [A-Z]{2})))"
+    r"(?:(?P<marked>\s?: *+|\s[–—-]\s|—|\.(?!\S)|[ \r]*+\n)|\s*+(?=[A-Z][a-z\s]|[A-Z]{2,6}\b(?! [A-Z]{2})))"
 )
 _SENTENCE_START = re.compile(r"[.!?:…\n][^\S\n]*+(?=[A-Z])")
 _HEADING = re.compile(r"\s*+(?i:abstract|summary)\s*+(?=[A-Z][\w-]*+,? (?!is )[a-z]|Th)")

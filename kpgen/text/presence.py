@@ -1,8 +1,11 @@
 """Whether and where a phrase occurs in a text, as a reader would judge."""
 
+import re
+from bisect import bisect_right
 from functools import lru_cache
+from itertools import accumulate
 
-from kpgen.text.stemming import Stems, stem
+from kpgen.text.stemming import Stems
 from kpgen.text.tokens import spans, tokenise
 
 STEMS = Stems(tokenise)
@@ -32,23 +35,32 @@ def is_present(phrase: str, title: str, abstract: str = "") -> bool:
 def occurrences(phrase: str, text: str) -> list[tuple[int, int]]:
     """The start and end in `text` of each occurrence of the phrase, in order and without overlap."""
     key = phrase_key(phrase)
-    stems, starts, ends = _located(text)
+    stems, words, in_stems, in_text = _located(text)
+
+    def token_at(place: int) -> tuple[int, int]:
+        number = bisect_right(in_stems, place) - 1
+        start, end = _token_spans(words[number])[stems.count(" ", in_stems[number], place)]
+        return in_text[number] + start, in_text[number] + end
+
     found = []
     at = stems.find(f" {key} ") if key else -1
     while at >= 0:
-        after = at + 1 + len(key)
-        found.append((starts[at], ends[after]))
-        at = stems.find(f" {key} ", after)
+        last = at + len(key)
+        found.append((token_at(at + 1)[0], token_at(last)[1]))
+        at = stems.find(f" {key} ", last + 1)
     return found
 
 
 @lru_cache(maxsize=4)  # callers look for many phrases in one title and abstract
-def _located(text: str) -> tuple[str, dict[int, int], dict[int, int]]:
-    """The stemmed text, and for each of its spaces where the next token starts and the last one ends."""
-    stems, starts, ends, at = [], {}, {}, 0
-    for token, start, end in spans(text):
-        stems.append(stem(token))
-        starts[at] = start
-        at += 1 + len(stems[-1])
-        ends[at] = end
-    return f" {' '.join(stems)} ", starts, ends
+def _located(text: str) -> tuple[str, list[str], list[int], list[int]]:
+    """The stemmed text, its words, and where each word starts in the stems and in the text."""
+    words = re.split(r"\s", text)
+    stems = [STEMS[word] for word in words]
+    in_stems = list(accumulate((len(own) + 1 if own else 0 for own in stems), initial=1))
+    in_text = list(accumulate((len(word) + 1 for word in words), initial=0))
+    return f" {' '.join(filter(None, stems))} ", words, in_stems, in_text
+
+
+@lru_cache(maxsize=2**14)
+def _token_spans(word: str) -> list[tuple[int, int]]:
+    return [(start, end) for _, start, end in spans(word)]

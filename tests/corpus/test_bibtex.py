@@ -31,6 +31,7 @@ def test_in_scopus_only_the_authors_keywords_are_gold(read):
     assert [row[3] for row in read("d.bib", entries)] == [["x", "y"], []]
 
 
-def test_a_broken_entry_is_not_dropped_silently(read):
+@pytest.mark.parametrize("fields", ["title={never closed", "title={T} abstract={A}}"])
+def test_a_broken_entry_is_not_dropped_silently(read, fields):
     with pytest.raises(ValueError, match=r"line 2 of .*d\.bib"):
-        read("d.bib", "@book{a, title={T}}\n@book{b, title={never closed\n@book{c, title={U}}")
+        read("d.bib", "@book{a, title={T}}\n@book{b, " + fields + "\n@book{c, title={U}}")

@@ -62,6 +62,13 @@ EXPORTS = {
         "W1",
         [],
     ),
+    "flattened.csv": (
+        pd.DataFrame([OPENALEX])
+        .map(lambda cell: json.dumps(cell) if isinstance(cell, dict) else cell)
+        .to_csv(),
+        OPENALEX["id"],
+        [],
+    ),
     "arxiv.json": (
         json.dumps({"id": "0704.0010", "title": TITLE, "abstract": ABSTRACT, "update_date": "2021-05-23"}),
         "0704.0010",
@@ -108,8 +115,22 @@ def test_a_wrong_name_lists_the_columns(read):
         read("d.csv", SCOPUS, abstract="Abstrct")
 
 
-def test_predictions_in_a_tagged_file_are_not_gold(read):
-    assert read("d.csv", "title,abstract,input_keyphrases,keyphrases\nT,A,gold,guess")[0][3] == ["gold"]
+@pytest.mark.parametrize(
+    ("names", "cells", "gold"),
+    [
+        ("input_keyphrases", "gold", ["gold"]),
+        ("Author Keywords,input_keyphrases,input_keyphrases_note", "gold,guess,", ["gold"]),
+        ("input_keyphrases,input_keyphrases_note", "guess,", []),
+        ("id,source_id", "x,x", []),
+    ],
+)
+def test_predictions_in_a_tagged_file_are_not_gold(read, names, cells, gold):
+    content = f"title,abstract,{names},keyphrases,keyphrases_note,record_id\nT,A,{cells},guess,,x#2"
+    assert read("d.csv", content) == [["x#2", "T", "A", gold]]
+
+
+def test_a_summary_stands_in_for_a_missing_abstract(read):
+    assert read("d.csv", "Title,Summary\nT,S")[0][2] == "S"
 
 
 def test_the_users_own_source_id_is_kept_apart():

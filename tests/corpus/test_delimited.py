@@ -18,7 +18,7 @@ VARIANTS = {
     "WINDOWS.CSV": "\ufeff" + CSV.replace("s\n", "s\r\n").replace("c\n", "c\r\n"),
     "mac.csv": CSV.replace("s\n", "s\r").replace("c\n", "c\r"),
     "header.csv": CSV.replace("id,title,abstract,keyphrases", "ID, Title, Abstract, Keywords,"),
-    "blank-lines.csv": "\n" + CSV.replace("c\n2", "c,,\n \n\n2").replace("T,,", "T") + ",,,\n,,,\n",
+    "blank-lines.csv": "\n" + CSV.replace("c\n2", "c,,\n \n\n2") + ",,,\n,,,\n",
     "title-rows.csv": 'Title,My "search\nExported today; 2 records,,,\n,,,\n' + CSV,
     "joined.csv": CSV.replace("c\n2", "c\n\ufeffid,title,abstract,keyphrases\n2"),
     "semicolons.csv": SEMICOLONS,
@@ -52,6 +52,18 @@ def test_quotation_marks_in_an_unquoted_tsv_are_text(read):
     assert read("d.txt", 'TI\tAB\tUT\n"Smart"\tA\t1\n')[0][1] == '"Smart"'
 
 
+def test_stray_quotes_in_a_tsv_swallow_no_rows(read):
+    assert [row[1] for row in read("d.tsv", 'title\tabstract\n"Open\tA\nDisk of 5"\tB\n')] == [
+        '"Open',
+        'Disk of 5"',
+    ]
+
+
+def test_a_short_row_is_reported(read):
+    with pytest.warns(UserWarning, match="Line 3 .* too few cells"):
+        assert read("d.csv", "title,abstract\nT,broken\nline\n")[1] == ["1", "line", "", []]
+
+
 def test_a_cell_may_hold_a_whole_paper(read):
     assert len(read("d.csv", "abstract\n" + "x" * 200_000)[0][2]) == 200_000
 
@@ -65,7 +77,7 @@ def test_repeated_and_blank_names_lose_no_cell(write):
 
 def test_a_scopus_row_wider_than_its_header_keeps_its_eid(write):
     rows = "Title,Abstract,Source,EID\nT,A,Scopus,2-s2.0-1\nU,B,Grant 9,Scopus,2-s2.0-2\n"
-    with pytest.warns(UserWarning, match="1 row.* wider"):
+    with pytest.warns(UserWarning, match="Line 3 .* wider"):
         assert kpgen.load(write("d.csv", rows))["id"].tolist() == ["2-s2.0-1", "2-s2.0-2"]
 
 
@@ -79,6 +91,7 @@ def test_a_scopus_row_wider_than_its_header_keeps_its_eid(write):
         ("name,year\nT,2020\n", "Columns found: 'name', 'year'"),
         ("My list\nname;body\nT;a, b, c, d\nU;e\n", "Columns found: 'name', 'body'"),
         ("name,kind\na,Text\nb,Image\n", "Columns found: 'name', 'kind'"),
+        ("file,tags\nx,a; b\ny,c; d\n", "Columns found: 'file', 'tags'"),
         ("body\na, b, c\nd\n", "Columns found: 'body'"),
     ],
 )

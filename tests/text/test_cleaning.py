@@ -37,6 +37,7 @@ def words(text, **options):
         ("Purpose – It is. Design/methodology/approach – We dug.", "It is. We dug."),
         ("Background It is. Methods We dug. Results Roots won.", "It is. We dug. Roots won."),
         ("Abstract Deep roots help.", "Deep roots help."),
+        ("<p><b>It is.</b></p><p>We dug.</p>", "It is. We dug."),
         ("one_x000D_two", "one two"),
     ],
 )
@@ -98,6 +99,20 @@ def test_a_placeholder_is_no_text(text):
 )
 def test_real_text_stays(text):
     assert clean(text).text == text
+
+
+@pytest.mark.parametrize(
+    ("text", "present"),
+    [
+        ("Salt water\nQuality control is a matter for every harbour.", False),
+        ("salt water\r\n\r\nquality control", False),
+        ("- salt water\n- quality control", False),
+        ("This line of a report ends in Salt Water\nQuality, and the next is just as long.", True),
+        ("salt water\nquality control is a matter for every harbour.", True),
+    ],
+)
+def test_a_heading_ends_a_phrase_and_a_wrapped_line_does_not(text, present):
+    assert is_present("water quality", clean(text).text) == present
 
 
 def test_a_title_has_no_labels():
