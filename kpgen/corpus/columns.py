@@ -87,10 +87,8 @@ def layout(header: tuple[Any, ...], columns: Columns = USUAL) -> Layout:
         names.setdefault(plain(column), []).append(column)
     has_tags = not names.keys().isdisjoint(("ti", "t1", "ab", "n2"))  # else `de` may well be German
     usual = {name: names[name] for name in names if has_tags or len(name) > 2 or name == "id"}
-    # `kpgen tag` writes a note beside its predictions, which are never gold.
-    usual = {
-        name: usual[name] for name in usual if not (name.endswith("keyphrases") and f"{name} note" in names)
-    }
+    for name in _predictions(list(names)):
+        usual.pop(name, None)
     roles = {
         role: [column for name in wanted for column in usual.get(name, ())]
         for role, wanted in (_NAMES | _particulars(list(usual))).items()
@@ -134,6 +132,15 @@ def is_corpus(header: Sequence[Any]) -> bool:
     """Whether these are the columns of a research corpus, whose text is not to be cleaned."""
     names = set(map(plain, header))
     return bool(names & {"prmu", "extractive keyphrases"}) or _is_paired(names)
+
+
+def _predictions(names: list[str]) -> list[str]:
+    """The columns that `kpgen tag` wrote, each beside a note. It calls earlier ones `input_...`."""
+    if "keyphrases note" not in names:
+        return []
+    earlier = [name for name in names if name.startswith("input keyphrases")]
+    all_noted = 2 * sum(" note" in name for name in earlier) >= len(earlier)
+    return ["keyphrases", *earlier] if all_noted else ["keyphrases"]
 
 
 def _is_paired(names: set[str]) -> bool:
