@@ -1,7 +1,7 @@
 """Read a user's files and folders as a stream of chunks."""
 
 import warnings
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from itertools import groupby
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -28,13 +28,15 @@ class Chunk(NamedTuple):
     docs: pd.DataFrame
 
 
-def read_records(paths: Paths, columns: Columns = USUAL, size: int | None = 1000) -> Iterator[Chunk]:
+def read_records(
+    paths: Paths, columns: Columns = USUAL, size: int | None = 1000, skip: Collection[Path] = ()
+) -> Iterator[Chunk]:
     """The records of files and folders in order, at most `size` at a time, or with None a file at a time.
 
     Ids are unique over all chunks. A record without one takes its number, counted from 0 over all files.
     """
     ids, count = Ids(), 0
-    opened = ((source, records_in(source.path, columns)) for source in sources(paths))
+    opened = ((source, records_in(source.path, columns)) for source in sources(paths, skip))
     for are_texts, group in groupby(opened, key=lambda pair: pair[1] is None):
         if are_texts:
             for batch in _batches((_text_record(source) for source, _ in group), size):

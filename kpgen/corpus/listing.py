@@ -3,7 +3,7 @@
 import os
 import re
 import warnings
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from pathlib import Path
 from typing import NamedTuple
 
@@ -20,22 +20,26 @@ class Source(NamedTuple):
     folder: Path | None = None
 
 
-def sources(paths: Paths) -> list[Source]:
-    """Each file once, in the order given. A pair of files is listed by its file of texts."""
+def sources(paths: Paths, skip: Collection[Path] = ()) -> list[Source]:
+    """Each file once, in the order given. A pair of files is listed by its file of texts.
+
+    skip: resolved paths that no folder stands for.
+    """
     found: dict[Path, Source] = {}
     for given in [paths] if isinstance(paths, str | os.PathLike) else paths:
         for path, folder in _expanded(Path(given).expanduser()):
             path = (find_pair(path) or (path,))[0]
-            found.setdefault(path.resolve(), Source(path, folder))
+            if folder is None or path.resolve() not in skip:
+                found.setdefault(path.resolve(), Source(path, folder))
     if not found:
         raise ValueError("no file was named. Give at least one file or folder.")
     return list(found.values())
 
 
-def list_files(paths: Paths) -> list[Path]:
+def list_files(paths: Paths, skip: Collection[Path] = ()) -> list[Path]:
     """Every file that reading `paths` opens."""
     with warnings.catch_warnings(action="ignore"):  # reading says what is skipped
-        return [file for path, _ in sources(paths) for file in find_pair(path) or (path,)]
+        return [file for path, _ in sources(paths, skip) for file in find_pair(path) or (path,)]
 
 
 def _expanded(path: Path) -> list[Source]:

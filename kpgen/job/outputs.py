@@ -3,27 +3,53 @@
 import sys
 import warnings
 from collections.abc import Iterable
+from contextlib import suppress
 from pathlib import Path
+from typing import Any, TypeAlias
 
+from kpgen.corpus.delimited import read_rows
+from kpgen.corpus.jsonl import read_jsonl
+from kpgen.corpus.listing import Paths, list_files
+from kpgen.corpus.sheets import sheet_rows
 from kpgen.job.spool import Spool
 from kpgen.report.atomic import check_outputs
 from kpgen.report.export import formats, sheets, xlsx
 
 STDOUT = "-"
 
+Output: TypeAlias = str | Path | None
 
-def check_paths(
-    out: str | Path | None, long: str | Path | None, report: str | Path | None, inputs: Iterable[Path]
-) -> None:
-    tables = [path for path in (None if out == STDOUT else out, long) if path is not None]
-    check_outputs(tables if report is None else [*tables, report], inputs)
+
+def check_paths(out: Output, long: Output, report: Output, inputs: Paths, others: list[Path]) -> set[Path]:
+    """Refuse outputs that cannot be written, or would replace the `inputs` or the `others` that are read.
+
+    Gives the files that are no records, should they lie in a folder of those: `others`, and earlier outputs.
+    """
+    tables = [Path(path).expanduser() for path in (None if out == STDOUT else out, long) if path is not None]
+    skip = {path.resolve() for path in (*others, *filter(_is_earlier_output, tables))}
+    check_outputs(tables if report is None else [*tables, report], [*list_files(inputs, skip), *others])
     for table in tables:
         formats.format_of(table)
     if report is not None and Path(report).suffix.lower() not in (".html", ".htm"):
         raise ValueError(f"the report is a web page, so end {report} in .html.")
+    return skip
 
 
-def check_limits(out: str | Path | None, spool: Spool) -> None:
+def _is_earlier_output(path: Path) -> bool:
+    readers: dict[str, Any] = {
+        ".csv": read_rows,
+        ".tsv": read_rows,
+        ".xlsx": sheet_rows,
+        ".jsonl": read_jsonl,
+    }
+    with suppress(ValueError):
+        if path.is_file() and (read := readers.get(path.suffix.lower())):
+            header = list(next(read(path), []))
+            return sheets.NOTE in header or header == sheets.LONG_HEADER
+    return False
+
+
+def check_limits(out: Output, spool: Spool) -> None:
     """Say before tagging starts what will pass Excel's limits."""
     if out is None or out == STDOUT or (kind := formats.format_of(out)) == ".jsonl":
         return

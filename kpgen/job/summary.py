@@ -40,15 +40,16 @@ class Summary:
     def __str__(self) -> str:
         lines = [
             f"Tagged {self.records:,} record{'s' * (self.records != 1)} with {self.method}: "
-            f"{self.no_abstract:,} had no abstract, {self.no_phrase:,} gave no phrase, "
-            f"{self.unreadable:,} could not be read."
+            f"{self.no_abstract:,} had no abstract, and {self.no_phrase:,} gave no phrase."
         ]
-        if self.repeats:
-            lines.append(f"Repeats of an earlier record, which totals leave out: {self.repeats:,}.")
         if self.unreadable:
-            lines.append(unread_note(self.languages))
+            lines.append(
+                f"Of the latter, {self.unreadable:,} could not be read. {unread_note(self.languages)}"
+            )
         if self.partly_read:
             lines.append(f"Read in part, since the rest is in another language: {self.partly_read:,}.")
+        if self.repeats:
+            lines.append(f"Repeats of an earlier record, which totals leave out: {self.repeats:,}.")
         return "\n".join(lines)
 
 

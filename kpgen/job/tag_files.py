@@ -18,7 +18,6 @@ from tqdm import tqdm
 import kpgen
 from kpgen.corpus.columns import Columns
 from kpgen.corpus.files import read_records
-from kpgen.corpus.listing import list_files
 from kpgen.job import journal, outputs
 from kpgen.job.results import Results
 from kpgen.job.spool import Spool
@@ -59,10 +58,9 @@ def tag_files(
     progress: show a bar if stderr is a terminal.
     spread: calls a function on each chunk and yields the results in any order, as a cluster does.
     """
-    files = list_files(paths)
     values = [item for value in options.values() for item in (value if isinstance(value, list) else [value])]
     named = [Path(value).expanduser() for value in values if isinstance(value, str | Path)]
-    outputs.check_paths(out, long, report, [*files, *filter(os.path.isfile, named)])
+    skip = outputs.check_paths(out, long, report, paths, others=list(filter(os.path.isfile, named)))
     if options.get("model") is not None:
         options["generation"] = {
             "progress": progress and sys.stderr.isatty(),
@@ -72,7 +70,7 @@ def tag_files(
 
     with _working_folder() as folder, TemporaryFile(dir=folder) as file:
         spool = Spool(file)
-        for table, docs in read_records(paths, Columns(id, title, abstract), CHUNK):
+        for table, docs in read_records(paths, Columns(id, title, abstract), CHUNK, skip):
             spool.add(table, docs, tagger)
         outputs.check_limits(out, spool)
         targets = [path and Path(path).resolve() for path in (out, long, report)]

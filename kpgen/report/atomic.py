@@ -38,7 +38,7 @@ def check_outputs(outputs: Sequence[str | Path], inputs: Iterable[Path]) -> None
     existing = list(filter(Path.exists, targets))
     for path in inputs:
         if any(map(path.samefile, existing)):
-            raise ValueError(f"{path} is an input, and would be overwritten. Write outside what is read.")
+            raise ValueError(f"{path} is an input, and would be overwritten. Name another output.")
 
 
 def _target(path: str | Path) -> Path:

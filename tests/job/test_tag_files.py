@@ -109,6 +109,23 @@ def test_an_output_can_be_tagged_again_and_keeps_its_gold(suffix):
     assert kpgen.load("twice.jsonl")["keyphrases"][0] == ["wind"]
 
 
+def test_a_folder_does_not_stand_for_earlier_outputs_or_lists_of_terms():
+    Path("reports").mkdir()
+    Path("reports/wind.txt").write_text("Wind turbines need steel towers.")
+    Path("reports/terms.txt").write_text("steel towers")
+    options = {"long": "reports/long.xlsx", "exclude": "reports/terms.txt", **FIRST}
+    for _ in range(2):
+        kpgen.tag_files("reports", "reports/out.csv", **options)
+        assert [row[:2] for row in rows("reports/out.csv")] == [
+            ["file", "keyphrases"],
+            ["wind.txt", "Wind turbines"],
+        ]
+    save("reports/mine.csv", EXPORT)
+    for source, out in [("reports", "reports/mine.csv"), ("reports/out.csv", "reports/out.csv")]:
+        with pytest.raises(ValueError, match="is an input"):
+            kpgen.tag_files(source, out, **FIRST)
+
+
 @pytest.mark.parametrize("method", ["tfidf", "topicalpagerank"])
 def test_the_size_of_chunks_makes_no_difference(method, monkeypatch):
     docs = kpgen.load("sample", limit=7)

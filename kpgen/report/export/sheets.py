@@ -8,7 +8,9 @@ from kpgen.corpus.offsets import Span
 from kpgen.report.export.formats import Sheet
 from kpgen.selection.tagged import Tagged
 
-_ADDED = ["keyphrases", "keyphrases_note"]
+NOTE = "keyphrases_note"
+LONG_HEADER = ["id", "rank", "phrase", "score", "present", "offsets"]
+_ADDED = ["keyphrases", NOTE]
 _DIGITS = 4
 
 
@@ -70,7 +72,7 @@ def long_table(records: Records) -> Sheet:
             ):
                 yield [record.id, rank, text, round(score, _DIGITS), present, _places(offsets or [])]
 
-    return Sheet(["id", "rank", "phrase", "score", "present", "offsets"], rows)
+    return Sheet(LONG_HEADER, rows)
 
 
 def listing(records: Records) -> Iterator[str]:
