@@ -1,10 +1,11 @@
-"""Ten samples a document: kpgen's sampler beside transformers' `generate` and `generate_batch`.
+"""Ten samples a document on a CPU: kpgen's sampler beside other engines.
 
-    python benchmarks/sampler.py [--documents 64] [--peer-documents 8]
+    python benchmarks/sampler.py exact:64 fast:64 openvino:64 llama.cpp:8 generate:4 --gguf MODEL.gguf
 
-All engines get the same prompts, precision and temperature, with no top-k or top-p. A sample ends when its
-list closes or at `--max-tokens`; loops are not stopped. The peers end at any `]`, which is never later.
-Each engine runs in its own process, so that its peak memory is its own. Loading is not timed.
+Each argument is an engine and its number of documents. All get the same prompts and temperature, with no
+top-k or top-p. A sample ends when its list closes or at `--max-tokens`; only `fast` ends sooner. The peers
+end at any `]`, which is never later. Each engine runs in its own process, and loading is not timed.
+docs/generation.md says how to install the peers.
 """
 
 import argparse
@@ -18,111 +19,91 @@ import time
 from dataclasses import replace
 
 import pandas as pd
+import sampler_peers as peers
+import torch
+from transformers import AutoModelForCausalLM
 
 import kpgen
 from kpgen.generation.generate import DEFAULT_MODEL, DEFAULT_PREFILL
+from kpgen.generation.local.backend import LocalBackend
 from kpgen.generation.prompts import opening
 
-TEMPERATURE = 0.8
+ENGINES = ["exact", "fast", "openvino", "llama.cpp", "generate", "generate_batch"]
 
 
-def sampler(args):
-    def run(docs, max_tokens):
-        settings = {"max_tokens": max_tokens, "dtype": args.dtype, "stop_loops": False, "progress": False}
-        return int(
-            kpgen.generate(docs, args.model, n=args.n, temperature=TEMPERATURE, **settings)["tokens"].sum()
-        )
-
-    return run
+def sampler(engine, args):
+    settings = {"n": args.n, "temperature": peers.TEMPERATURE, "dtype": args.dtype, "device": "cpu"}
+    settings |= {"mode": engine, "stop_loops": engine == "fast", "progress": False}
+    return lambda docs, limit: kpgen.generate(docs, args.model, max_tokens=limit, **settings)["tokens"].sum()
 
 
-def peer(args):
-    import torch
-    from transformers import AutoModelForCausalLM, ContinuousBatchingConfig, GenerationConfig
-
-    from kpgen.generation.local.backend import LocalBackend
-
-    backend = LocalBackend(args.model, None, args.dtype, "auto")
+def peer(engine, args):
+    backend = LocalBackend(args.model, None, args.dtype, "cpu", "exact")
     template = backend.checkpoint.template
-    model = AutoModelForCausalLM.from_pretrained(args.model, dtype=backend.dtype).to(backend.device)
     closing = [token for token in range(len(template.tokenizer)) if "]" in template.decode([token])]
-    ends = [*template.end_tokens(), *closing]
+    task = peers.Task(args.n, [*template.end_tokens(), *closing], torch.get_num_threads())
+    if engine in ("openvino", "llama.cpp"):
+        run = (peers.openvino if engine == "openvino" else peers.llama_cpp)(task, args.gguf)
+    else:
+        model = AutoModelForCausalLM.from_pretrained(args.model, dtype=backend.dtype)
+        if engine == "generate":
+            run = peers.generate(task, model, documents=1)
+        else:
+            run = peers.generate_batch(task, model, num_blocks=256, max_batch_tokens=256)
     chat = opening("baseline", "science", [], DEFAULT_PREFILL)
 
-    def run(docs, max_tokens):
-        chats = [replace(chat, title=doc.title, abstract=doc.abstract) for doc in docs.itertuples()]
-        prompts = [template.encode(chat, backend.checkpoint.context)[0].tolist() for chat in chats]
-        config = GenerationConfig(
-            do_sample=True,
-            temperature=TEMPERATURE,
-            top_k=0,
-            top_p=1.0,
-            max_new_tokens=max_tokens,
-            num_return_sequences=args.n,
-            eos_token_id=ends,
-            pad_token_id=ends[0],
-        )
-        torch.manual_seed(0)
-        if args.engine == "generate_batch":
-            batching = ContinuousBatchingConfig(num_blocks=256, max_batch_tokens=args.batch_tokens, seed=0)
-            results = model.generate_batch(prompts, config, batching).values()
-            if len(results) != args.n * len(prompts) or any(result.error for result in results):
-                raise RuntimeError("generate_batch lost samples")
-            return sum(len(result.generated_tokens) for result in results)
-        tokens = 0
-        for prompt in prompts:
-            ids = torch.tensor([prompt], device=model.device)
-            rows = model.generate(ids, config, attention_mask=torch.ones_like(ids))[:, len(prompt) :].tolist()
-            tokens += sum(next((i for i, t in enumerate(row, 1) if t in ends), len(row)) for row in rows)
-        return tokens
+    def prompt(doc):
+        own = replace(chat, title=doc.title, abstract=doc.abstract)
+        return template.encode(own, backend.checkpoint.context)[0].tolist()
 
-    return run
+    return lambda docs, limit: run([prompt(doc) for doc in docs.itertuples()], limit)
 
 
-def measure(args):
-    run = (sampler if args.engine == "kpgen" else peer)(args)
-    docs = kpgen.load(args.dataset, args.split, limit=args.documents)
-    run(docs[:1], 2)
+def measure(engine, documents, args):
+    run = (sampler if engine in ("exact", "fast") else peer)(engine, args)
+    docs = kpgen.load(args.dataset, args.split, limit=documents)
+    torch.manual_seed(0)
+    run(kpgen.load("sample")[:1], 2)
     start = time.perf_counter()
-    tokens = run(docs, args.max_tokens)
+    tokens = int(run(docs, args.max_tokens))
     seconds = time.perf_counter() - start
     peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * (1 if sys.platform == "darwin" else 1024)
     return {
-        "engine": args.engine,
+        "engine": engine,
         "documents": len(docs),
         "tokens/document": tokens / len(docs),
         "seconds/document": seconds / len(docs),
         "tokens/s": tokens / seconds,
-        "peak GiB": peak / 2**30,
+        "peak GiB": None if engine == "llama.cpp" else peak / 2**30,  # its server is another process
     }
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser.add_argument("runs", nargs="+", metavar="ENGINE:DOCUMENTS", help=", ".join(ENGINES))
     parser.add_argument("--model", default=DEFAULT_MODEL)
+    parser.add_argument("--gguf", help="the same model, for openvino and llama.cpp")
     parser.add_argument("--dtype", default="auto")
     parser.add_argument("--dataset", default="inspec")
     parser.add_argument("--split", default="test")
-    parser.add_argument("--documents", type=int, default=64)
-    parser.add_argument("--peer-documents", type=int, default=8)
     parser.add_argument("--n", type=int, default=10)
     parser.add_argument("--max-tokens", type=int, default=120)
-    parser.add_argument("--batch-tokens", type=int, default=256, help="generate_batch's tokens a step")
-    parser.add_argument("--engine", choices=["kpgen", "generate", "generate_batch"], help="time one alone")
+    parser.add_argument("--alone", type=int, help=argparse.SUPPRESS)  # the run that this process is for
     args = parser.parse_args()
-    if args.engine:
-        with tempfile.TemporaryDirectory() as os.environ["KPGEN_CACHE"]:  # an empty store
-            print(json.dumps(measure(args)))
-        return
-    runs = [("kpgen", args.documents)]
-    runs += [(engine, args.peer_documents) for engine in ("kpgen", "generate", "generate_batch")]
-    rows = []
+    runs = [run.partition(":")[::2] for run in args.runs]
     for engine, documents in runs:
-        command = [sys.executable, *sys.argv, "--engine", engine, "--documents", str(documents)]
-        rows.append(json.loads(subprocess.check_output(command).splitlines()[-1]))
-    table = pd.DataFrame(rows)
-    table["times the faster peer"] = table["tokens/s"] / table["tokens/s"][table["engine"] != "kpgen"].max()
-    print(table.round(2).to_string(index=False))
+        if engine not in ENGINES or not documents.isdigit():
+            parser.error(f"a run is an engine and a number, like exact:64. Engines: {', '.join(ENGINES)}")
+        if engine in ("openvino", "llama.cpp") and not args.gguf:
+            parser.error(f"{engine} needs --gguf")
+    if args.alone is not None:
+        engine, documents = runs[args.alone]
+        with tempfile.TemporaryDirectory() as os.environ["KPGEN_CACHE"]:  # an empty store
+            print(json.dumps(measure(engine, int(documents), args)))
+        return
+    commands = [[sys.executable, *sys.argv, "--alone", str(i)] for i in range(len(runs))]
+    rows = [json.loads(subprocess.check_output(command).splitlines()[-1]) for command in commands]
+    print(pd.DataFrame(rows).round(3).to_string(index=False))
 
 
 if __name__ == "__main__":

@@ -7,6 +7,8 @@ from typing import Literal, Protocol
 
 from kpgen.generation.prompts import Chat
 
+BackendName = Literal["local", "openai"]
+Mode = Literal["exact", "fast"]
 # stop: the list or the turn ended. length: the token limit. loop: stuck repeating.
 # refusal: the model declined. empty: the document has no text, so no model was asked.
 Finish = Literal["stop", "length", "loop", "refusal", "empty"]

@@ -11,8 +11,17 @@ import pandas as pd
 from pydantic import BaseModel, Field, NonNegativeInt, PositiveInt, ValidationError
 from tqdm import tqdm
 
-from kpgen.corpus.documents import as_documents
-from kpgen.generation.backend import Backend, Decoding, FixedTemperature, Job, Sample, Usage
+from kpgen.corpus.documents import as_documents, readable
+from kpgen.generation.backend import (
+    Backend,
+    BackendName,
+    Decoding,
+    FixedTemperature,
+    Job,
+    Mode,
+    Sample,
+    Usage,
+)
 from kpgen.generation.examples import worked_examples
 from kpgen.generation.prompts import GENRES, opening
 from kpgen.generation.samples import samples_table
@@ -85,6 +94,11 @@ def estimate(*args: Any, **kwargs: Any) -> Usage:
     return plan.backend.estimate(plan.jobs, plan.decoding)
 
 
+def is_random(search: str, temperature: float) -> bool:
+    """Whether seed and temperature shape the samples. If not, all their values share the stored ones."""
+    return search != "beam" and temperature != 0
+
+
 class _Settings(BaseModel, arbitrary_types_allowed=True):
     """The arguments of `generate`, checked before anything is downloaded."""
 
@@ -96,8 +110,8 @@ class _Settings(BaseModel, arbitrary_types_allowed=True):
     seed: int
     max_tokens: PositiveInt
     stop_loops: bool
-    mode: Literal["exact"]
-    backend: Literal["local", "openai"]
+    mode: Mode
+    backend: BackendName
     search: Literal["sample", "beam"]
     prefill: str | None
     examples: NonNegativeInt | pd.DataFrame
@@ -127,7 +141,7 @@ class _Plan:
 
 
 def _plan(s: _Settings) -> _Plan:
-    docs = as_documents(s.docs)
+    docs = readable(as_documents(s.docs))
     examples = worked_examples(s.examples, docs, s.prompt)
     prefill = DEFAULT_PREFILL if s.prefill is None else s.prefill
     openings = {genre: opening(s.prompt, s.genre or genre, examples, prefill) for genre in GENRES}
@@ -135,19 +149,19 @@ def _plan(s: _Settings) -> _Plan:
 
     chats, keys = {}, dict.fromkeys(docs["id"].tolist())
     genres = docs["genre"].tolist() if "genre" in docs else [None] * len(docs)
-    for id_, title, abstract, genre in zip(docs["id"], docs["title"], docs["abstract"], genres, strict=True):
+    columns = (docs[column].tolist() for column in ("id", "title", "abstract"))
+    for id_, title, abstract, genre in zip(*columns, genres, strict=True):
         if (title + abstract).strip():
             shared = openings["news" if str(genre).strip().lower() == "news" else "science"]
             chat = replace(shared, title=title, abstract=abstract)
             keys[id_] = prompt_key = key(backend.render(chat))
             chats[prompt_key] = chat
 
-    if s.search == "beam" or s.temperature == 0:
-        # Nothing is random here, so all seeds share the stored samples. One beam is greedy search.
-        n = s.n if s.search == "beam" else 1
-        decoding = Decoding(0.0, 0, s.max_tokens, s.stop_loops, beams=n if n > 1 else 0)
-    else:
+    if is_random(s.search, s.temperature):
         n, decoding = s.n, Decoding(s.temperature, s.seed, s.max_tokens, s.stop_loops)
+    else:
+        n = s.n if s.search == "beam" else 1  # one beam is greedy search
+        decoding = Decoding(0.0, 0, s.max_tokens, s.stop_loops, beams=n if n > 1 else 0)
     store = Store({**backend.identity, **asdict(decoding), "prefill": prefill, "rules": RULES})
     found = store.read(chats)
     jobs = [Job(k, chat, tuple(i for i in range(n) if (k, i) not in found)) for k, chat in chats.items()]
@@ -174,9 +188,11 @@ def _backend(s: _Settings) -> Backend:
     if s.backend == "local":
         from kpgen.generation.local.backend import LocalBackend
 
-        return LocalBackend(s.model, s.revision, s.dtype, s.device)
-    if (s.dtype, s.device, s.revision) != ("auto", "auto", None):
-        raise ValueError("dtype, device and revision are the server's to choose under backend='openai'.")
-    from kpgen.generation.openai_backend import OpenAIBackend
+        return LocalBackend(s.model, s.revision, s.dtype, s.device, s.mode)
+    if (s.mode, s.dtype, s.device, s.revision) != ("exact", "auto", "auto", None):
+        raise ValueError(
+            "mode, dtype, device and revision are the server's to choose under backend='openai'."
+        )
+    from kpgen.generation.remote.backend import OpenAIBackend
 
     return OpenAIBackend(str(s.model))

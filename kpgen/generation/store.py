@@ -8,13 +8,18 @@ import json
 import os
 import time
 import uuid
+from array import array
 from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import asdict
 from functools import cache
 from hashlib import sha256
+from pathlib import Path
 from threading import get_ident
-from typing import Any
+from typing import Any, BinaryIO
+
+import numpy as np
+import pandas as pd
 
 from kpgen import paths
 from kpgen.generation.backend import Sample
@@ -34,6 +39,31 @@ def _file_name(process: int, thread: int) -> str:
     return f"{time.time_ns()}-{uuid.uuid4().hex[:8]}.jsonl"
 
 
+class _Index:
+    """Where a file's lines start, by prompt, so that a process that asks batch by batch reads each once."""
+
+    def __init__(self) -> None:
+        self.prompts, self.starts = array("q"), array("q")
+        self.end, self.last = 0, b""
+
+    def lines(self, file: BinaryIO, wanted: np.ndarray) -> Iterator[bytes]:
+        file.seek(self.end - len(self.last))
+        if file.read(len(self.last)) != self.last:  # it was replaced, not added to
+            del self.prompts[:], self.starts[:]
+            self.end, self.last = file.seek(0), b""
+        for line in file:
+            if line.endswith(b"\n"):  # else its writer may be half-way through it
+                self.prompts.append(hash(line[_KEY].decode(errors="replace")))
+                self.starts.append(self.end)
+                self.end, self.last = self.end + len(line), line
+        for place in np.flatnonzero(pd.Index(np.array(self.prompts)).isin(wanted)):
+            file.seek(self.starts[place])
+            yield file.readline()
+
+
+_indexes: dict[Path, dict[Path, _Index]] = {}
+
+
 class Store:
     """The samples drawn under one set of settings, by the key of their prompt and their number."""
 
@@ -43,14 +73,17 @@ class Store:
 
     def read(self, prompts: Collection[str]) -> dict[tuple[str, int], Sample]:
         found: dict[tuple[str, int], Sample] = {}
-        for path in sorted(self.folder.glob("*.jsonl")):
-            with path.open(encoding="ascii", errors="replace") as lines:
-                for line in lines:
-                    if line[_KEY] in prompts:
-                        with suppress(json.JSONDecodeError):
-                            record = json.loads(line)
-                            place = record.pop("prompt"), record.pop("sample")
-                            found.setdefault(place, Sample(**record))
+        wanted = np.array([hash(prompt) for prompt in prompts], np.int64)
+        known = _indexes.pop(self.folder, {})  # taken out, so that no two threads extend the same index
+        indexes = {path: known.get(path) or _Index() for path in sorted(self.folder.glob("*.jsonl"))}
+        for path, index in indexes.items():
+            with path.open("rb") as file:
+                for line in index.lines(file, wanted):
+                    with suppress(ValueError):
+                        record = json.loads(line)
+                        place = record.pop("prompt"), record.pop("sample")
+                        found.setdefault(place, Sample(**record))
+        _indexes[self.folder] = indexes
         return found
 
     @contextmanager

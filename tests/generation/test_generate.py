@@ -27,13 +27,14 @@ def test_the_table_has_n_samples_a_document_with_their_prefill(llama, docs):
     assert spent(samples) == samples["tokens"].sum()
 
 
-def test_a_rerun_pays_only_for_what_is_new_and_loads_no_model(llama, docs, monkeypatch):
-    first = kpgen.generate(docs[:2], llama, **QUICK)
-    assert estimate(docs, llama, n=3, max_tokens=6).completion_tokens == (2 * 1 + 2 * 3) * 6
-    more = kpgen.generate(docs, llama, n=3, max_tokens=6)
+@pytest.mark.parametrize("mode", ["exact", "fast"])
+def test_a_rerun_pays_only_for_what_is_new_and_loads_no_model(llama, docs, monkeypatch, mode):
+    first = kpgen.generate(docs[:2], llama, mode=mode, **QUICK)
+    assert estimate(docs, llama, n=3, max_tokens=6, mode=mode).completion_tokens == (2 * 1 + 2 * 3) * 6
+    more = kpgen.generate(docs, llama, n=3, max_tokens=6, mode=mode)
     assert spent(more) == more["tokens"].sum() - first["tokens"].sum()
     monkeypatch.delattr(backend, "load")
-    pd.testing.assert_frame_equal(kpgen.generate(docs[:2], llama, **QUICK), first)
+    pd.testing.assert_frame_equal(kpgen.generate(docs[:2], llama, mode=mode, **QUICK), first)
 
 
 @pytest.mark.parametrize(
@@ -49,6 +50,7 @@ def test_a_rerun_pays_only_for_what_is_new_and_loads_no_model(llama, docs, monke
         {"genre": "news"},
         {"dtype": "bfloat16"},
         {"search": "beam"},
+        {"mode": "fast"},
     ],
     ids=str,
 )
@@ -75,6 +77,11 @@ def test_equal_documents_are_drawn_once_and_empty_ones_never(llama):
     assert samples[["finish", "phrases"]][2:4].to_numpy().tolist() == [["empty", []]] * 2
 
 
+def test_a_prompt_holds_the_cleaned_text(llama):
+    samples = kpgen.generate(["Capturing CO<sub>2</sub>", "Capturing CO2"], llama, **QUICK)
+    assert samples.attrs["usage"]["requests"] == 1
+
+
 def test_a_long_document_is_shortened_and_reported_on_every_run(tiny_model, caplog):
     folder = tiny_model(max_position_embeddings=256)
     docs = pd.DataFrame({"id": ["long", "title", "short"], "title": ["", "x " * 900, "Bees"]})
@@ -95,6 +102,8 @@ def test_a_long_document_is_shortened_and_reported_on_every_run(tiny_model, capl
         ({"n": 10**9}, "1000"),
         ({"temperature": float("nan")}, "temperature=nan"),
         ({"backend": "vllm"}, "'local' or 'openai'"),
+        ({"mode": "quick"}, "'exact' or 'fast'"),
+        ({"mode": "fast", "backend": "openai"}, "server's to choose"),
         ({"prompt": "basline"}, "baseline"),
         ({"dtype": "int3"}, "bfloat16"),
         ({"device": "cuda:99"}, "cpu"),

@@ -47,3 +47,19 @@ def test_concurrent_writers_lose_nothing():
         list(pool.map(fill, [0, 100, 200, 300]))
     assert Store({}).read({PROMPT}) == {(PROMPT, number): SAMPLE for number in range(500)}
     assert Store({"seed": 1}).read({PROMPT}) == Store({}).read({key("another")}) == {}
+
+
+def test_a_later_read_skips_what_it_has_seen_and_finds_what_others_added():
+    store, other = Store({}), key("another")
+    with store.writer() as write:
+        write(other, 0, SAMPLE)
+        write(PROMPT, 0, SAMPLE)
+    assert store.read({PROMPT}) == {(PROMPT, 0): SAMPLE}
+    [file] = store.folder.iterdir()
+    header, first, second = file.read_bytes().splitlines(keepends=True)
+    added = second.replace(b'"sample": 0', b'"sample": 1')
+    unseen = second.replace(b'"sample": 0', b'"sample": 2')  # in the place of a line that was read before
+    file.write_bytes(header + unseen + second + added[:60])
+    assert set(store.read({PROMPT})) == {(PROMPT, 0)}
+    file.write_bytes(header + first + second + added)
+    assert set(store.read({PROMPT, other})) == {(other, 0), (PROMPT, 0), (PROMPT, 1)}

@@ -1,114 +1,120 @@
-"""Attention over one key/value buffer per document, plugged into transformers' own model classes."""
+"""Attention over the pool, plugged into transformers' own model classes."""
 
-import math
-import mmap
-import sys
-from contextlib import suppress
-from dataclasses import dataclass
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 import torch
 from torch import Tensor
+from torch.nn.attention import SDPBackend, sdpa_kernel
 from torch.nn.functional import scaled_dot_product_attention
 from transformers import AttentionInterface, AttentionMaskInterface, PreTrainedModel
 from transformers.integrations.sdpa_attention import sdpa_attention_forward
 from transformers.masking_utils import sdpa_mask
 
+from kpgen.generation.local.bundles import Bundle, bundled
+from kpgen.generation.local.pool import Pool, Segment
+
 IMPLEMENTATION = "kpgen"
 
-
-@dataclass(frozen=True)
-class Segment:
-    """One document's part in a step: where its tokens' keys and values go, and what they attend to."""
-
-    size: int
-    slots: tuple[Tensor, ...]  # this and the next two hold one view a layer
-    keys: tuple[Tensor, ...]
-    values: tuple[Tensor, ...]
-    mask: Tensor
+Kernel = Callable[[Tensor, Tensor, float], None]  # attends for one bundle, given a layer's states and scale
 
 
-class Buffer:
-    """Keys and values of a prompt, then of every token that any of its samples produced.
+class Attention:
+    """For the packed `tokens` of one step. All but the arithmetic is done here, once for all layers."""
 
-    `visible[row]` marks the tokens that a row descends from, so nothing is copied when samples part.
-    """
-
-    def __init__(self, states: Tensor, visible: np.ndarray, group: int, spare: int) -> None:
-        self.states = states  # layer, key or value, 1, head, token, dimension
-        self.visible = visible
-        self.group = group  # query heads per key head
-        self.spare = spare  # room made beyond the present need
-
-    @classmethod
-    def empty(cls, model: PreTrainedModel) -> "Buffer":
-        config = model.config
-        heads = config.num_key_value_heads
-        width = getattr(config, "head_dim", None) or config.hidden_size // config.num_attention_heads
-        shape = (config.num_hidden_layers, 2, 1, heads, 0, width)
-        states = torch.empty(shape, dtype=model.dtype, device=model.device)
-        return cls(states, np.ones((1, 0), bool), config.num_attention_heads // heads, 0)
-
-    def fork(self, tokens: int, spare: int) -> "Buffer":
-        """A copy with room for `tokens` more."""
-        other = Buffer(self.states, self.visible, self.group, spare)
-        other._move(tokens)
-        return other
-
-    @property
-    def free(self) -> int:
-        """How many more tokens fit without a move."""
-        return self.states.shape[4] - self.visible.shape[1]
-
-    def read(self, tokens: int) -> Segment:
-        """Append the next `tokens` of the prompt, each of which sees those before it."""
-        segment = self._append(self.visible.repeat(tokens, 0), np.tri(tokens, dtype=bool))
-        self.visible = self.visible[-1:]
-        return segment
-
-    def branch(self, parents: list[int]) -> Segment:
-        """Append one token for each new row, which continues the row that `parents` names."""
-        return self._append(self.visible[parents], np.eye(len(parents), dtype=bool))
-
-    def _append(self, visible: np.ndarray, among_new: np.ndarray) -> Segment:
-        self.visible, size = visible, len(visible)
-        if size > self.free:
-            self._move(size)
-        self.visible = np.hstack([self.visible, among_new])
-        end = self.visible.shape[1]
-        states = self.states[:, :, :, :, :end]
-        mask = np.where(self.visible, np.float32(0), np.float32("-inf")).repeat(self.group, 0)
-        return Segment(
-            size,
-            states[:, :, :, :, end - size :].unbind(),
-            states[:, 0].unbind(),
-            states[:, 1].unbind(),
-            torch.from_numpy(mask).to(states),
+    def __init__(self, model: PreTrainedModel, pool: Pool, segments: list[Segment], tokens: int) -> None:
+        self.states, device = pool.states, model.device
+        heads, width = self.states.shape[3:]
+        # Query heads that share a key head become extra rows, so that its keys are read once.
+        group = model.config.num_attention_heads // heads
+        self.plain = pool.by_head
+        bundles = bundled(segments, device.type)
+        sizes = [len(bundle.members) * heads * bundle.rows for bundle in bundles]
+        self.rows, self.output = self.states.new_empty((2, sum(sizes), group * width))
+        self.fetched = self.states.new_empty(
+            self.plain * heads * max(len(b.members) * b.keys for b in bundles), width
         )
 
-    def _move(self, tokens: int) -> None:
-        """Move to fresh memory with room for `tokens` more, leaving behind what only ended samples saw."""
-        seen = np.asarray(self.visible.any(0))
-        kept = np.flatnonzero(seen)
-        shape = list(self.states.shape)
-        shape[4] = len(kept) + tokens + self.spare
-        states = _empty(shape, self.states)
-        common = len(seen) if seen.all() else int(seen.argmin())
-        states[:, :, :, :, :common] = self.states[:, :, :, :, :common]
-        scattered = torch.from_numpy(kept[common:]).to(states.device)
-        states[:, :, :, :, common : len(kept)] = self.states.index_select(4, scattered)
-        self.states, self.visible = states, self.visible[:, seen]
+        ends = np.cumsum([len(segment.visible) for segment in segments])
+        written = np.concatenate(
+            [*(s.slots[-len(s.visible) :] for s in segments), np.zeros(tokens - ends[-1], int)]
+        )
+        places, done = np.zeros((tokens, heads), int), 0  # of each token's heads in `rows`
+        self.kernels: list[Kernel] = []
+        for bundle, rows, output in zip(
+            bundles, self.rows.split(sizes), self.output.split(sizes), strict=True
+        ):
+            for member in bundle.members:
+                size = len(segments[member].visible)
+                places[ends[member] - size : ends[member]] = np.add.outer(
+                    done + np.arange(size), bundle.rows * np.arange(heads)
+                )
+                done += heads * bundle.rows
+            slots, visible = (torch.from_numpy(array).to(device) for array in _padded(bundle, segments))
+            mask = torch.where(visible, 0, -torch.inf).to(model.dtype).repeat_interleave(group, 1)[:, None]
+            shape = (len(slots), heads, -1, width)
+            self.kernels.append(
+                (self._plain if self.plain else _fused)(rows.view(shape), output.view(shape), slots, mask)
+            )
+        sources = np.zeros(done, int)
+        sources[places[: ends[-1]].ravel()] = np.arange(ends[-1] * heads)
+        self.written, self.sources, self.places = (
+            torch.from_numpy(index).to(device) for index in (written, sources, places.ravel())
+        )
+
+    def attend(self, layer: int, query: Tensor, key: Tensor, value: Tensor, scale: float) -> Tensor:
+        """Store the layer's keys and values, and attend. All are by token, head and dimension."""
+        keys, values = self.states[layer]
+        keys[self.written], values[self.written] = key, value
+        if self.plain:
+            keys, values = (states.transpose(0, 1).flatten(0, 1) for states in (keys, values))
+        torch.index_select(query.reshape(len(self.places), -1), 0, self.sources, out=self.rows)
+        for kernel in self.kernels:
+            kernel(keys, values, scale)
+        return self.output.index_select(0, self.places).view(1, *query.shape)
+
+    def _plain(self, rows: Tensor, output: Tensor, slots: Tensor, mask: Tensor) -> Kernel:
+        size, heads, width = self.states.shape[2:]
+        index = (slots[:, None] + size * torch.arange(heads)[:, None]).flatten()
+        fetched = self.fetched[: len(index)]  # the same memory every time, so that it stays in the cache
+        own_values = fetched.view(-1, slots.shape[1], width)
+        own_keys, rows, output = own_values.mT, rows.flatten(0, 1), output.flatten(0, 1)
+        mask = mask.expand(-1, heads, -1, -1).flatten(0, 1)
+
+        def kernel(keys: Tensor, values: Tensor, scale: float) -> None:
+            torch.index_select(keys, 0, index, out=fetched)
+            weights = torch.baddbmm(mask, rows, own_keys, alpha=scale).softmax(-1)
+            torch.index_select(values, 0, index, out=fetched)
+            torch.bmm(weights, own_values, out=output)
+
+        return kernel
 
 
-def _empty(shape: list[int], like: Tensor) -> Tensor:
-    """On Linux, memory straight from the system: buffers of ever new sizes fragment the C library's heap."""
-    if like.device.type != "cpu" or sys.platform != "linux" or not all(shape):
-        return like.new_empty(shape)
-    memory = mmap.mmap(-1, math.prod(shape) * like.itemsize, mmap.MAP_PRIVATE)
-    with suppress(OSError):  # huge pages save most page faults, where the kernel has them
-        memory.madvise(mmap.MADV_HUGEPAGE)
-    return torch.frombuffer(memory, dtype=like.dtype).view(shape)
+def _fused(rows: Tensor, output: Tensor, slots: Tensor, mask: Tensor) -> Kernel:
+    def kernel(keys: Tensor, values: Tensor, scale: float) -> None:
+        keys, values = (
+            own.index_select(0, slots.flatten()).unflatten(0, slots.shape).transpose(1, 2)
+            for own in (keys, values)
+        )
+        # Not cuDNN's kernel, which is compiled anew for every shape.
+        with sdpa_kernel([SDPBackend.FLASH_ATTENTION, SDPBackend.EFFICIENT_ATTENTION, SDPBackend.MATH]):
+            output.copy_(scaled_dot_product_attention(rows, keys, values, mask, scale=scale))
+
+    return kernel
+
+
+def _padded(bundle: Bundle, segments: list[Segment]) -> tuple[np.ndarray, np.ndarray]:
+    """Each member's slots, and which of them each of its rows sees. Padding rows see the first."""
+    slots = np.empty((len(bundle.members), bundle.keys), int)
+    visible = np.zeros((len(bundle.members), bundle.rows, bundle.keys), bool)
+    visible[..., 0] = True
+    for i, member in enumerate(bundle.members):
+        segment = segments[member]
+        size, length = segment.visible.shape
+        slots[i, :length], slots[i, length:] = segment.slots, segment.slots[0]
+        visible[i, :size, :length] = segment.visible
+    return slots, visible
 
 
 def attend(
@@ -117,29 +123,14 @@ def attend(
     key: Tensor,
     value: Tensor,
     attention_mask: Tensor | None,
-    segments: list[Segment] | None = None,
+    pooled: Attention | None = None,
     **kwargs: Any,
 ) -> tuple[Tensor, Tensor | None]:
-    """Attention for the packed tokens of several documents; without `segments`, plain attention."""
-    if segments is None:
+    """Transformers' attention interface. Without `pooled`, plain attention."""
+    if pooled is None:
         return sdpa_attention_forward(module, query, key, value, attention_mask, **kwargs)
-    layer, scale = module.layer_idx, kwargs["scaling"]
-    _, heads, tokens, width = key.shape
-    group = query.shape[1] // heads
-    sizes = [segment.size for segment in segments]
-    sizes.append(tokens - sum(sizes))  # padding, which attends to nothing
-    *fresh, _ = torch.stack([key, value]).split(sizes, 3)
-    torch._foreach_copy_([segment.slots[layer] for segment in segments], fresh)
-    # Query heads that share a key head become extra rows, so that its keys are read once.
-    rows = query.unflatten(1, (heads, group)).transpose(2, 3).reshape(1, heads, -1, width)
-    *parts, padding = rows.split([size * group for size in sizes], 2)
-    # Two plain products are a little faster on a CPU, but would round the scores to bfloat16.
-    outputs = [
-        scaled_dot_product_attention(part, s.keys[layer], s.values[layer], s.mask, scale=scale)
-        for s, part in zip(segments, parts, strict=True)
-    ]
-    output = torch.cat([*outputs, padding], 2).view(1, heads, tokens, group, width)
-    return output.transpose(1, 2).reshape(1, tokens, -1, width), None
+    query, key, value = (states[0].transpose(0, 1) for states in (query, key, value))
+    return pooled.attend(module.layer_idx, query, key, value, kwargs["scaling"]), None
 
 
 AttentionInterface.register(IMPLEMENTATION, attend)

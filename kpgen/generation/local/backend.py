@@ -1,28 +1,36 @@
 """The `local` back end."""
 
 import logging
+import math
 from collections.abc import Generator, Sequence
 from dataclasses import replace
+from functools import partial
 from itertools import chain
 from pathlib import Path
 
-from kpgen.generation.backend import Decoding, Job, Sample, Usage
+from kpgen.generation.backend import Decoding, Job, Mode, Sample, Usage
 from kpgen.generation.local import fallback, sampler
-from kpgen.generation.local.checkpoint import choose_device, choose_dtype, find, load
+from kpgen.generation.local.checkpoint import choose_device, choose_dtype, find, load, packs
+from kpgen.generation.local.quantising import weight_bits
 from kpgen.generation.local.replies import Replies
 from kpgen.generation.local.search import BeamSearch, Sampling
 from kpgen.generation.prompts import Chat
 
 log = logging.getLogger(__name__)
 
+STRAGGLERS = 0.1  # the share of a document's samples that fast mode does not wait for
+MOST_SAMPLES = 50  # each attends to the tokens of all, so beyond this it is cheaper to read the prompt again
+
 
 class LocalBackend:
     """A transformers model on this machine, from the hub or a folder."""
 
-    def __init__(self, model: str | Path, revision: str | None, dtype: str, device: str) -> None:
+    def __init__(self, model: str | Path, revision: str | None, dtype: str, device: str, mode: Mode) -> None:
         self.device = choose_device(device)
         self.checkpoint = find(model, revision)
         self.dtype = choose_dtype(dtype, self.checkpoint, self.device)
+        self.fast = mode == "fast"
+        self.quantised = self.fast and packs(self.checkpoint, self.device, self.dtype)
 
     @property
     def identity(self) -> dict[str, str]:
@@ -31,6 +39,8 @@ class LocalBackend:
             "model": self.checkpoint.name,
             "revision": self.checkpoint.revision,
             "dtype": str(self.dtype).removeprefix("torch."),
+            **({"mode": "fast"} if self.fast else {}),
+            **({"weights": f"int{weight_bits()}"} if self.quantised else {}),
         }
 
     def render(self, chat: Chat) -> str:
@@ -46,12 +56,17 @@ class LocalBackend:
     ) -> Generator[tuple[Job, int, Sample]]:
         template, room = self.checkpoint.template, self.checkpoint.context - decoding.max_tokens
         prompts = {job.key: template.encode(job.chat, room) for job in jobs}
-        model, ends = load(self.checkpoint, self.device, self.dtype)
+        model, ends = load(self.checkpoint, self.device, self.dtype, self.quantised)
         replies = Replies(template, ends, jobs[0].chat.prefill, decoding)
-        search = BeamSearch if decoding.beams else Sampling
+        search = BeamSearch if decoding.beams else partial(Sampling, stragglers=STRAGGLERS * self.fast)
         longest = self.checkpoint.served_length - decoding.max_tokens
         work = [(prompts[job.key][0], job) for job in jobs]
-        fast = [(prompt, search(job, decoding, replies)) for prompt, job in work if len(prompt) <= longest]
+        served = [
+            (prompt, part)
+            for prompt, job in work
+            if len(prompt) <= longest
+            for part in ([job] if decoding.beams else _parts(job))
+        ]
         slow = [
             fallback.sample(model, prompt, job, decoding, replies)
             for prompt, job in work
@@ -59,12 +74,19 @@ class LocalBackend:
         ]
         if slow:
             log.warning(
-                f"The fast sampler cannot serve {len(slow)} of {len(work)} documents exactly with "
+                f"The sampler cannot serve {len(slow)} of {len(work)} documents exactly with "
                 f"{self.checkpoint.name}, so they go through transformers' generate, which is slower."
             )
         usage.requests += len(work)
         usage.prompt_tokens += sum(len(prompt) for prompt, _ in work)
-        drawn = chain(sampler.sample(model, fast) if fast else (), *slow)
+        drawn = chain(
+            sampler.sample(model, served, partial(search, replies=replies), decoding.max_tokens), *slow
+        )
         for job, number, sample in drawn:
             usage.completion_tokens += sample.tokens or 0
             yield job, number, replace(sample, shortened=prompts[job.key][1])
+
+
+def _parts(job: Job) -> list[Job]:
+    count = math.ceil(len(job.numbers) / MOST_SAMPLES)
+    return [replace(job, numbers=job.numbers[start::count]) for start in range(count)]

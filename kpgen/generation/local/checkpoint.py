@@ -13,7 +13,8 @@ from transformers.utils.logging import set_tqdm_hook
 
 from kpgen.generation.fingerprint import fingerprint
 from kpgen.generation.local.attention import IMPLEMENTATION
-from kpgen.generation.local.packing import can_pack, pack
+from kpgen.generation.local.packing import PackedLinear, can_pack, pack
+from kpgen.generation.local.quantising import QuantisedLinear
 from kpgen.generation.local.template import Template
 from kpgen.names import named
 
@@ -101,23 +102,31 @@ def choose_dtype(dtype: str, checkpoint: Checkpoint, device: torch.device) -> to
     return own if native else torch.float32
 
 
-_loaded: dict[tuple[Checkpoint, torch.device, torch.dtype], tuple[Any, frozenset[int]]] = {}
+def packs(checkpoint: Checkpoint, device: torch.device, dtype: torch.dtype) -> bool:
+    """Whether oneDNN takes over the model's matrix products, as quantising requires."""
+    return bool(checkpoint.served_length) and device.type == "cpu" and can_pack(dtype)
 
 
-def load(checkpoint: Checkpoint, device: torch.device, dtype: torch.dtype) -> tuple[Any, frozenset[int]]:
+_loaded: dict[tuple[Checkpoint, torch.device, torch.dtype, bool], tuple[Any, frozenset[int]]] = {}
+
+
+def load(
+    checkpoint: Checkpoint, device: torch.device, dtype: torch.dtype, quantised: bool
+) -> tuple[Any, frozenset[int]]:
     """The model and the tokens that end its turn. It stays loaded until another is asked for."""
-    if (checkpoint, device, dtype) not in _loaded:
+    form = checkpoint, device, dtype, quantised
+    if form not in _loaded:
         _loaded.clear()
         gc.collect()
         model = _read_weights(checkpoint, dtype).requires_grad_(False).to(device)
-        if checkpoint.served_length and device.type == "cpu" and can_pack(dtype):
-            pack(model)
+        if packs(checkpoint, device, dtype):
+            pack(model, QuantisedLinear if quantised else PackedLinear)
         listed = model.generation_config.eos_token_id
         ends = checkpoint.template.end_tokens() | set([listed] if isinstance(listed, int) else listed or [])
         # No top-k, top-p or penalty that the user did not ask for.
         model.generation_config = GenerationConfig()
-        _loaded[checkpoint, device, dtype] = model, frozenset(ends)
-    return _loaded[checkpoint, device, dtype]
+        _loaded[form] = model, frozenset(ends)
+    return _loaded[form]
 
 
 def _read_weights(checkpoint: Checkpoint, dtype: torch.dtype) -> Any:

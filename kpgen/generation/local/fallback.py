@@ -27,14 +27,14 @@ def sample(
 
 
 def _samples(model: Any, ids: Tensor, job: Job, decoding: Decoding, replies: Replies) -> dict[int, Sample]:
-    lanes = [Sampling(replace(job, numbers=(number,)), decoding, replies) for number in job.numbers]
+    lanes = [Sampling(np.zeros(0), replace(job, numbers=(number,)), replies) for number in job.numbers]
     ended: dict[int, Sample] = {}
 
     def steer(_: Tensor, logits: Tensor) -> Tensor:
         """Draw from the samples' own streams, and leave greedy search no other choice."""
-        for lane, logprobs in zip(lanes, logits.log_softmax(-1).split(1), strict=True):
-            if lane.rows:
-                ended.update(lane.advance(logprobs))
+        live = [i for i, lane in enumerate(lanes) if lane.rows]
+        for _job, number, sample in Sampling.advance([lanes[i] for i in live], logits[live]):
+            ended[number] = sample
         chosen = [lane.rows[0].tokens[-1] if lane.rows else 0 for lane in lanes]
         return one_hot(torch.tensor(chosen), logits.shape[1]).to(logits)
 

@@ -18,11 +18,11 @@ class Replies:
         self._decode = template.decode
         self._piece = cache(lambda token: template.decode([token]))
 
-    def ended(self, tokens: list[int], logprob: float) -> Sample | None:
-        """The sample, if its last token ends it."""
+    def ended(self, tokens: list[int], logprob: float, cut: bool = False) -> Sample | None:
+        """The sample, if its last token ends it or it is `cut` there."""
         if math.isnan(logprob):
             raise ValueError("the model's output is not a number at this precision. Pass dtype='float32'.")
-        finish = self._finish(tokens)
+        finish = self._finish(tokens) or ("length" if cut else None)
         return Sample(self._text(tokens), logprob, len(tokens), finish) if finish else None
 
     def _finish(self, tokens: list[int]) -> Finish | None:

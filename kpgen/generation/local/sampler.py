@@ -1,128 +1,153 @@
 """The sampler: many documents a step, each prompt read once and their common opening once a run."""
 
+import logging
 from collections import deque
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
+from functools import partial
 
 import numpy as np
 import torch
-from torch import Tensor
 from transformers import PreTrainedModel
 
-from kpgen.generation.backend import Job, Sample
-from kpgen.generation.local.attention import Buffer, Segment
-from kpgen.generation.local.search import Search
+from kpgen.generation.backend import Job
+from kpgen.generation.local.lanes import Lanes
+from kpgen.generation.local.pool import LOT, Buffer, Pool
+from kpgen.generation.local.search import Drawn, Search
+from kpgen.generation.local.step import Feed, step
 
-ROWS = {"cpu": 128, "cuda": 512}  # tokens a step that keep the matrix units busy
-CHUNK = 96  # prompt tokens a step; masked attention skips nothing, so a smaller chunk wastes less
-GRAIN = 8  # steps are padded to a multiple of this, since oneDNN compiles and keeps 2 MB for each size
+log = logging.getLogger(__name__)
+
+ROWS = {"cpu": 512, "cuda": 2048}  # tokens a step that keep the matrix units busy
+CHUNK = {"cpu": 64, "cuda": 256}  # prompt tokens a step; masked attention skips nothing
+TYPICAL = 24.0  # slots set aside for a sample, until documents have shown what they need at their peak
+
+# What saving a document a step is worth, in rows: its own keys and values, and its share of the weights.
+OWN, WEIGHTS = 1.2, {"cpu": 16, "cuda": 256}
+
+Work = tuple[np.ndarray, Job]  # a prompt's tokens, and the samples wanted of it
+NewSearch = Callable[[np.ndarray, Job], Search]
 
 
 class Document:
     """A prompt in flight: first read in chunks, then continued by its search."""
 
-    def __init__(self, search: Search, prompt: np.ndarray, start: int, opening: Buffer) -> None:
-        self.search, self.prompt, self.position = search, prompt, start
-        self.buffer = opening.fork(len(prompt) - start, spare=max(64, 24 * search.width))
+    def __init__(self, prompt: np.ndarray, search: Search, buffer: Buffer, chunk: int) -> None:
+        self.prompt, self.search, self.buffer, self.chunk = prompt, search, buffer, chunk
+        self.unread = prompt[buffer.borrowed :]
 
     @property
-    def unread(self) -> int:
-        return max(0, len(self.prompt) - self.position)
+    def runs(self) -> list[list[int]]:
+        """The next step's tokens: a chunk of the prompt, or each row's last token and its guess."""
+        if len(self.unread):
+            return [self.unread[: self.chunk].tolist()]
+        return [row.tokens[-1:] + row.guess for row in self.search.rows]
 
     @property
     def load(self) -> int:
-        return max(min(self.unread, CHUNK), self.search.width)
+        return max(sum(map(len, self.runs)), self.search.width)
 
-    @property
-    def has_room(self) -> bool:
-        return self.buffer.free >= len(self.search.rows)
-
-    def feed(self) -> tuple[list[int], list[int], Segment]:
-        """This step's tokens, their positions, and their place in the buffer."""
-        start, rows = self.position, self.search.rows
-        if self.unread:
-            tokens = self.prompt[start : start + CHUNK].tolist()
-            self.position += len(tokens)
-            return tokens, list(range(start, self.position)), self.buffer.read(len(tokens))
-        self.position += 1
-        segment = self.buffer.branch([row.parent for row in rows])
-        return [row.tokens[-1] for row in rows], [start] * len(rows), segment
+    def feed(self) -> Feed:
+        runs = self.runs
+        tokens = [token for run in runs for token in run]
+        if len(self.unread):
+            self.unread = self.unread[len(tokens) :]
+            return Feed(tokens, self.buffer.read(len(tokens)), self.search, 0 if len(self.unread) else 1)
+        parents = [row.parent for row in self.search.rows]
+        return Feed(tokens, self.buffer.extend(parents, list(map(len, runs))), self.search, len(tokens))
 
 
 @torch.inference_mode()
 def sample(
-    model: PreTrainedModel, work: Sequence[tuple[np.ndarray, Search]]
-) -> Iterator[tuple[Job, int, Sample]]:
-    """Run each prompt's search, and yield its samples as they end."""
-    shared = _common_opening([prompt for prompt, _ in work])
-    opening = Buffer.empty(model).fork(len(shared), spare=0)
-    for start in range(0, len(shared), CHUNK):
-        tokens = shared[start : start + CHUNK].tolist()
-        _forward(model, tokens, list(range(start, start + len(tokens))), [opening.read(len(tokens))])
+    model: PreTrainedModel, work: Sequence[Work], search: NewSearch, max_tokens: int
+) -> Iterator[Drawn]:
+    """Run a search for each prompt, and yield its samples as they end."""
+    done: set[tuple[str, int]] = set()
 
-    rows, budget = ROWS[model.device.type], _memory_budget(model)
-    waiting = deque(work)
-    active: list[Document] = []
-    while waiting or active:
-        # A third of the budget is left for the documents in flight to grow into.
-        while waiting and sum(document.load for document in active) < rows and _held(active) < budget * 2 / 3:
-            prompt, search = waiting.popleft()
-            active.append(Document(search, prompt, len(shared), opening))
-        # If that is not enough, only the oldest may grow, and others that are full wait for it to end.
-        yield from _step(model, (d for d in active if d.has_room or d is active[0] or _held(active) < budget))
-        active = [document for document in active if document.search.rows]
+    def left(job: Job) -> Job:
+        """For a document that starts again. Its samples then take the same random numbers as before."""
+        return replace(job, numbers=tuple(number for number in job.numbers if (job.key, number) not in done))
 
+    def start(prompt: np.ndarray, job: Job) -> Search:
+        return search(prompt, left(job))
 
-def _step(model: PreTrainedModel, active: Iterable[Document]) -> Iterator[tuple[Job, int, Sample]]:
-    tokens: list[int] = []
-    positions: list[int] = []
-    segments, searches = [], []
-    wanted: list[int] = []
-    for document in active:
-        own_tokens, own_positions, segment = document.feed()
-        tokens += own_tokens
-        positions += own_positions
-        segments.append(segment)
-        if not document.unread:
-            searches.append(document.search)
-            wanted += range(len(tokens) - len(document.search.rows), len(tokens))
-    states = _forward(model, tokens, positions, segments)
-    if not searches:
-        return
-    logits = model.lm_head(states[wanted]).split([len(search.rows) for search in searches])
-    # A document at a time, so that its rows of the vocabulary stay in the processor's cache.
-    for search, own in zip(searches, logits, strict=True):
-        for number, ended in search.advance(own.float().log_softmax(-1)):
-            yield search.job, number, ended
+    share = 1.0
+    while work := [(prompt, job) for prompt, job in work if left(job).numbers]:
+        try:
+            for job, number, ended in Batch(model, work, start, max_tokens, share).run():
+                done.add((job.key, number))
+                yield job, number, ended
+        except torch.OutOfMemoryError:
+            if (share := share / 2) * ROWS[model.device.type] < 1:
+                raise
+            log.warning("The device ran out of memory, so the run goes on with batches of half the size.")
 
 
-def _forward(
-    model: PreTrainedModel, tokens: list[int], positions: list[int], segments: list[Segment]
-) -> Tensor:
-    padding = [0] * (-len(tokens) % GRAIN if len(tokens) > GRAIN else 0)
-    ids = torch.tensor([tokens + padding, positions + padding], device=model.device)
-    # A four-dimensional mask stops transformers from building its own; the segments carry the real ones.
-    no_mask = ids.new_empty((1, 1, 0, 0), dtype=torch.bool)
-    output = model.model(ids[:1], no_mask, position_ids=ids[1:], use_cache=False, segments=segments)
-    return output.last_hidden_state[0]
+class Batch:
+    """The documents in flight, oldest first, within `share` of the device's usual rows and memory."""
 
+    def __init__(
+        self, model: PreTrainedModel, work: Sequence[Work], search: NewSearch, max_tokens: int, share: float
+    ) -> None:
+        self.model, self.waiting, self.search = model, deque(work), search
+        self.rows = int(share * ROWS[model.device.type])
+        self.chunk = min(CHUNK[model.device.type], self.rows)
+        most = sum(len(prompt) + len(job.numbers) * max_tokens + 3 * LOT for prompt, job in work)
+        self.pool = Pool(model, most, share)
+        self.opening = self._read_opening([prompt for prompt, _ in work])
+        self.typical = min(TYPICAL, max_tokens)
+        self.active: list[Document] = []
 
-def _common_opening(prompts: list[np.ndarray]) -> np.ndarray:
-    """The tokens that all prompts start with, leaving each at least one of its own."""
-    opening = prompts[0]
-    for prompt in prompts:
-        size = min(len(opening), len(prompt) - 1)
-        differences = np.flatnonzero(opening[:size] != prompt[:size])
-        opening = opening[: differences[0] if len(differences) else size]
-    return opening
+    def run(self) -> Iterator[Drawn]:
+        with Lanes(self.model.device) as lanes:
+            while self.waiting or self.active:
+                for document in self.active:
+                    document.search.guess(OWN + WEIGHTS[self.model.device.type] / len(self.active))
+                self._admit()
+                self._make_way()
+                feeds = [document.feed() for document in self.active]
+                for ended in lanes.map(partial(step, self.model, self.pool), feeds, [f.cost for f in feeds]):
+                    yield from ended
+                self._retire()
 
+    def _admit(self) -> None:
+        """Fill the step, leaving a tenth of the pool for documents that need more than is typical."""
+        load = sum(document.load for document in self.active)
+        while self.waiting and load < self.rows:
+            prompt, job = self.waiting[0]
+            room = len(prompt) - len(self.opening) + int(self.typical * len(job.numbers))
+            if self.active and room > len(self.pool.free) - self.pool.size / 10:
+                break
+            self.waiting.popleft()
+            buffer = Buffer(self.pool, self.opening, room)
+            self.active.append(Document(prompt, self.search(prompt, job), buffer, self.chunk))
+            load += self.active[-1].load
 
-def _held(active: list[Document]) -> int:
-    return sum(document.buffer.states.nbytes for document in active)
+    def _make_way(self) -> None:
+        """If the pool cannot hold the step, the youngest documents go back to the queue."""
+        needs = [d.load + LOT if d.load > len(d.buffer.spare) else 0 for d in self.active]
+        while len(self.active) > 1 and sum(needs[: len(self.active)]) > len(self.pool.free):
+            document = self.active.pop()
+            document.buffer.release()
+            self.waiting.appendleft((document.prompt, document.search.job))
 
+    def _retire(self) -> None:
+        for document in self.active:
+            if not document.search.rows:
+                document.buffer.release()
+                used = (document.buffer.peak - len(document.prompt)) / len(document.search.job.numbers)
+                self.typical += (used - self.typical) / 8
+        self.active = [document for document in self.active if document.search.rows]
 
-def _memory_budget(model: PreTrainedModel) -> float:
-    """Bytes of buffers beyond which only one document at a time may grow."""
-    if model.device.type == "cuda":
-        torch.cuda.empty_cache()
-        return 0.7 * torch.cuda.mem_get_info(model.device)[0]
-    return 1.5 * max(2**28, model.get_memory_footprint())
+    def _read_opening(self, prompts: list[np.ndarray]) -> np.ndarray:
+        """The slots of the tokens that all prompts start with, leaving each at least one of its own."""
+        opening = prompts[0]
+        for prompt in prompts:
+            size = min(len(opening), len(prompt) - 1)
+            differences = np.flatnonzero(opening[:size] != prompt[:size])
+            opening = opening[: differences[0] if len(differences) else size]
+        buffer = Buffer(self.pool, np.zeros(0, int), len(opening))
+        for start in range(0, len(opening), self.chunk):
+            tokens = opening[start : start + self.chunk].tolist()
+            step(self.model, self.pool, [Feed(tokens, buffer.read(len(tokens)))])
+        return buffer.slots

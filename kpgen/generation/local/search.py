@@ -1,13 +1,20 @@
 """Choose the next tokens for one prompt: by sampling (greedy included) or by beam search."""
 
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
+from itertools import islice
 
 import numpy as np
+import torch
 from torch import Tensor
 
-from kpgen.generation.backend import Decoding, Job, Sample, stream_seed
+from kpgen.generation.backend import Job, Sample, stream_seed
 from kpgen.generation.local.drawing import draw
+from kpgen.generation.local.guessing import Guesser
 from kpgen.generation.local.replies import Replies
+
+Drawn = tuple[Job, int, Sample]
 
 
 @dataclass
@@ -16,56 +23,96 @@ class Row:
 
     tokens: list[int] = field(default_factory=list)
     logprob: float = 0.0
-    parent: int = 0  # its place among the rows of the step before
+    parent: int = 0  # the place, in the step before, of the token that its last one follows
     numbers: list[int] = field(default_factory=list)
+    guess: list[int] = field(default_factory=list)
 
 
 class Sampling:
     """Independent samples. The search is over when no row is left."""
 
-    def __init__(self, job: Job, decoding: Decoding, replies: Replies) -> None:
-        self.job, self.decoding, self.replies = job, decoding, replies
+    def __init__(self, prompt: np.ndarray, job: Job, replies: Replies, stragglers: float = 0) -> None:
+        """The last `stragglers` of the samples, a share, end once they are as long as any of the others."""
+        self.job, self.replies, decoding = job, replies, replies.decoding
+        self.stragglers, self.longest = int(stragglers * len(job.numbers)), 0
         self.rows = [Row(numbers=list(job.numbers))]
         self.streams = {n: np.random.default_rng(stream_seed(decoding.seed, job.key, n)) for n in job.numbers}
+        self.guesser = Guesser(prompt.tolist())
 
     @property
     def width(self) -> int:
         """The most rows that a later step can have."""
         return len(self.streams)
 
-    def advance(self, logprobs: Tensor) -> list[tuple[int, Sample]]:
-        """Extend every row by a token, and return the samples that end here."""
-        parents = [i for i, row in enumerate(self.rows) for _ in row.numbers]
-        numbers = [number for row in self.rows for number in row.numbers]
-        tokens = draw(logprobs, parents, [self.streams[n] for n in numbers], self.decoding.temperature)
-        gains = logprobs[parents, tokens].tolist()
-        children: dict[tuple[int, int], Row] = {}
-        for parent, token, gain, number in zip(parents, tokens.tolist(), gains, numbers, strict=True):
-            if (parent, token) not in children:
-                row = self.rows[parent]
-                children[parent, token] = Row([*row.tokens, token], row.logprob + gain, parent)
-            children[parent, token].numbers.append(number)
-        self.rows, ended = [], []
-        for row in children.values():
-            if sample := self.replies.ended(row.tokens, row.logprob):
-                for number in row.numbers:
-                    del self.streams[number]
-                    ended.append((number, sample))
-            else:
-                self.rows.append(row)
-        return ended
+    def guess(self, worth: float) -> None:
+        """Guess where it pays. A step saved is `worth` so many rows, but only the longest row saves one."""
+        for row in self.rows:
+            room = self.replies.decoding.max_tokens - len(row.tokens) - 1
+            row.guess = self.guesser.guess(row.tokens, len(self.rows) / worth, room)
+
+    @staticmethod
+    def advance(searches: Sequence["Sampling"], logits: Tensor) -> Iterator[Drawn]:
+        """Draw a token for all the samples at once, and again for those that drew what was guessed."""
+        ready, place = [], 0
+        for search in searches:
+            first, rows, search.rows = place, search.rows, []
+            for row in rows:
+                ready.append((search, row, first, place))
+                place += 1 + len(row.guess)
+        while ready:
+            places = torch.tensor([place for *_, place in ready], device=logits.device)
+            logprobs = logits.index_select(0, places).float().log_softmax(-1)
+            owners = [i for i, (_, row, *_) in enumerate(ready) for _ in row.numbers]
+            streams = [search.streams[number] for search, row, *_ in ready for number in row.numbers]
+            tokens = draw(logprobs, owners, streams, searches[0].replies.decoding.temperature)
+            choices = zip(tokens.tolist(), logprobs[owners, tokens].tolist(), strict=True)
+            drawn, ready = ready, []
+            for search, row, first, place in drawn:
+                for child in search._children(row, place - first, islice(choices, len(row.numbers))):
+                    if sample := search._ended(child):
+                        yield from ((search.job, number, sample) for number in child.numbers)
+                    elif child.tokens[-1:] == row.guess[:1]:
+                        ready.append((search, child, first, place + 1))
+                    else:
+                        search.rows.append(child)
+
+    def _ended(self, row: Row) -> Sample | None:
+        late = self.width <= self.stragglers and len(row.tokens) >= self.longest
+        if sample := self.replies.ended(row.tokens, row.logprob, cut=late):
+            self.longest = max(self.longest, len(row.tokens))
+            for number in row.numbers:
+                del self.streams[number]
+        return sample
+
+    def _children(self, row: Row, place: int, choices: Iterator[tuple[int, float]]) -> Iterator[Row]:
+        numbers = defaultdict(list)
+        for number, choice in zip(row.numbers, choices, strict=True):
+            numbers[choice].append(number)
+        for (token, gain), own in numbers.items():
+            self.guesser.learn(row.tokens, token)
+            yield Row([*row.tokens, token], row.logprob + gain, place, own, row.guess[1:])
 
 
 class BeamSearch:
     """Beam search as transformers does it by default: ended beams are ranked by mean log-probability."""
 
-    def __init__(self, job: Job, decoding: Decoding, replies: Replies) -> None:
-        self.job, self.replies, self.width = job, replies, decoding.beams
+    def __init__(self, prompt: np.ndarray, job: Job, replies: Replies) -> None:
+        self.job, self.replies, self.width = job, replies, replies.decoding.beams
         self.rows = [Row()]
         self.best: list[tuple[float, Sample]] = []
 
-    def advance(self, logprobs: Tensor) -> list[tuple[int, Sample]]:
-        """Keep the likeliest continuations, and return all the beams once none can be bettered."""
+    def guess(self, worth: float) -> None:
+        """Beams keep in step with each other, so a guess would save nothing."""
+
+    @staticmethod
+    def advance(searches: Sequence["BeamSearch"], logits: Tensor) -> Iterator[Drawn]:
+        for search, own in zip(searches, logits.split([len(s.rows) for s in searches]), strict=True):
+            search._extend(own.float().log_softmax(-1))
+            if not search.rows:
+                yield from ((search.job, n, search.best[n][1]) for n in search.job.numbers)
+
+    def _extend(self, logprobs: Tensor) -> None:
+        """Keep the likeliest continuations, until no ended beam can be bettered."""
         totals = logprobs + logprobs.new_tensor([row.logprob for row in self.rows])[:, None]
         # Enough candidates to fill the beam even if every end token of every row is among them.
         top = totals.flatten().topk(min(totals.numel(), self.width * (1 + max(1, len(self.replies.ends)))))
@@ -82,7 +129,6 @@ class BeamSearch:
         self.best = sorted(self.best, key=lambda beam: -beam[0])[: self.width]
         settled = len(self.best) == self.width and rows and rows[0].logprob / length <= self.best[-1][0]
         self.rows = [] if settled else rows
-        return [] if self.rows else [(n, self.best[n][1]) for n in self.job.numbers]
 
 
 Search = Sampling | BeamSearch

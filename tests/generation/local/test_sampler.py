@@ -1,6 +1,11 @@
 """The sampler against plain transformers, in float32."""
 
+import itertools
+import threading
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
+from functools import partial
+from unittest.mock import Mock
 
 import numpy as np
 import pandas as pd
@@ -9,8 +14,8 @@ import torch
 from transformers import AutoModelForCausalLM, AutoTokenizer
 
 import kpgen
-from kpgen.generation.local import checkpoint, replies, sampler
-from kpgen.generation.local.drawing import draw
+from kpgen.generation.local import backend, bundles, checkpoint, guessing, lanes, pool, replies, sampler, step
+from kpgen.generation.local.search import Sampling
 from kpgen.generation.prompts import opening
 
 DEVICES = ["cpu", *(["cuda"] if torch.cuda.is_available() else [])]
@@ -87,9 +92,10 @@ def test_matches_plain_transformers(tiny_model, docs, name, device, caplog):
 
 
 @pytest.mark.usefixtures("spelt_as_ids")
-def test_long_samples_stay_exact_while_their_buffer_moves(llama, docs):
+@pytest.mark.parametrize("device", DEVICES)
+def test_long_samples_stay_exact_while_their_slots_are_reused(llama, docs, device):
     model, _, prompts = plain(llama, docs)
-    samples = kpgen.generate(docs, llama, n=6, temperature=2, max_tokens=200, stop_loops=False)
+    samples = kpgen.generate(docs, llama, n=6, temperature=2, max_tokens=200, stop_loops=False, device=device)
     assert set(samples["finish"]) == {"stop", "length"}
     for sample in samples.itertuples():
         assert sample.logprob == pytest.approx(rescored(model, prompts[sample.id], ids(sample)), abs=5e-3)
@@ -100,7 +106,7 @@ def test_a_sample_does_not_depend_on_its_batch(llama, docs, seed, monkeypatch, t
     whole = kpgen.generate(docs, llama, n=5, max_tokens=20).set_index(["id", "sample"])
     rng = np.random.default_rng(seed)
     monkeypatch.setenv("KPGEN_CACHE", str(tmp_path / "another"))
-    monkeypatch.setattr(sampler, "CHUNK", int(rng.integers(5, 200)))
+    monkeypatch.setitem(sampler.CHUNK, "cpu", int(rng.integers(5, 200)))
     monkeypatch.setitem(sampler.ROWS, "cpu", int(rng.integers(1, 300)))
     some = docs.sample(seed + 1, random_state=seed)
     part = kpgen.generate(some, llama, n=4 - seed, max_tokens=20).set_index(["id", "sample"])
@@ -108,35 +114,145 @@ def test_a_sample_does_not_depend_on_its_batch(llama, docs, seed, monkeypatch, t
     assert part["logprob"].tolist() == pytest.approx(whole["logprob"][part.index].tolist(), abs=1e-3)
 
 
-def test_buffers_keep_to_their_budget_and_the_samples_are_the_same(llama, monkeypatch, tmp_path):
-    docs, settings = [f"Text {i}" for i in range(12)], {"n": 4, "temperature": 2, "max_tokens": 150}
-    free = kpgen.generate(docs, llama, **settings)
-    token = 2 * 2 * 2 * 8 * 4  # bytes: layers, key and value, heads, width, float32
-    held, peaks = sampler._held, []
-    monkeypatch.setenv("KPGEN_CACHE", str(tmp_path / "another"))
-    monkeypatch.setattr(sampler, "_memory_budget", lambda _: 3000 * token)
-    monkeypatch.setattr(sampler, "_held", lambda active: peaks.append(held(active)) or peaks[-1])
-    assert kpgen.generate(docs, llama, **settings)["text"].tolist() == free["text"].tolist()
-    assert 3000 < max(peaks) / token <= 3000 + 4 * 150
+@pytest.fixture
+def redrawn(llama, monkeypatch, tmp_path):
+    """Draws twelve documents, and gives a function that draws them again and expects the same samples."""
+    docs = [f"Text {i}" for i in range(12)]
+    settings = {"n": 4, "temperature": 0.5, "max_tokens": 80, "stop_loops": False}
+    first = kpgen.generate(docs, llama, **settings)
+
+    def again():
+        monkeypatch.setenv("KPGEN_CACHE", str(tmp_path / "another"))
+        second = kpgen.generate(docs, llama, **settings)
+        assert second["text"].tolist() == first["text"].tolist()
+        assert second["logprob"].tolist() == pytest.approx(first["logprob"].tolist(), abs=5e-3)
+        assert second.attrs["usage"] == first.attrs["usage"]  # no sample came twice
+
+    return again
 
 
-def test_the_fallback_draws_the_same_samples(llama, docs, monkeypatch, tmp_path):
-    fast = kpgen.generate(docs, llama, n=3, max_tokens=20)
-    monkeypatch.setenv("KPGEN_CACHE", str(tmp_path / "another"))
-    monkeypatch.setattr(checkpoint, "SERVED", set())
-    assert kpgen.generate(docs, llama, n=3, max_tokens=20)["text"].tolist() == fast["text"].tolist()
+@pytest.fixture
+def steps(monkeypatch):
+    """Each later step's pool size, tokens and thread."""
+    seen, step = [], sampler.step
+
+    def watched(model, pool, feeds):
+        seen.append((pool.size, sum(len(feed.tokens) for feed in feeds), threading.current_thread()))
+        return step(model, pool, feeds)
+
+    monkeypatch.setattr(sampler, "step", watched)
+    return seen
 
 
-def test_draws_follow_the_tempered_distribution_with_no_top_k():
-    logprobs = (
-        torch.full((1, 700), 0.5 / 698)
-        .index_put_((torch.tensor(0), torch.tensor([3, 650])), torch.tensor([0.4, 0.1]))
-        .log()
+def limit_pool(monkeypatch, slots):
+    make = pool.Pool
+    monkeypatch.setattr(sampler, "Pool", lambda model, _, share: make(model, slots, share))
+
+
+def test_documents_make_way_in_a_full_pool(redrawn, steps, monkeypatch):
+    limit_pool(monkeypatch, 1200)
+    started, document = [], sampler.Document
+    monkeypatch.setattr(sampler, "Document", lambda *args: started.append(1) or document(*args))
+    redrawn()
+    assert {size for size, *_ in steps} == {1200}
+    assert len(started) > 12
+
+
+def test_the_pool_grows_for_a_document_that_does_not_fit_alone(redrawn, steps, monkeypatch):
+    limit_pool(monkeypatch, 10)
+    redrawn()
+    assert 200 < steps[-1][0] < 1.5 * (200 + 4 * 80)  # half as much again as the prompt and its replies
+
+
+def test_batches_shrink_after_running_out_of_memory(redrawn, steps, monkeypatch, caplog):
+    advance, calls = Sampling.advance, itertools.count()
+
+    def failing(searches, logits):
+        """Late in a step, when some samples have ended but are not yet handed over."""
+        for drawn in advance(searches, logits):
+            yield drawn
+            if next(calls) in (5, 20):
+                steps.clear()
+                raise torch.OutOfMemoryError
+
+    monkeypatch.setitem(sampler.ROWS, DEVICES[-1], 64)
+    monkeypatch.setattr(Sampling, "advance", staticmethod(failing))
+    redrawn()
+    assert caplog.text.count("ran out of memory") == 2
+    assert np.median([tokens for _, tokens, _ in steps]) <= 2 * 64 / 4
+
+
+def test_a_device_with_no_room_at_all_says_so(llama, docs, monkeypatch):
+    monkeypatch.setattr(sampler, "step", Mock(side_effect=torch.OutOfMemoryError("no room")))
+    with pytest.raises(torch.OutOfMemoryError, match="no room"):
+        kpgen.generate(docs, llama)
+
+
+@pytest.mark.parametrize("guess", ["none", "wild"])
+def test_guesses_change_no_sample(redrawn, monkeypatch, guess):
+    longest, odds = (0, 1) if guess == "none" else (8, 0)
+    ask = guessing.Guesser.guess
+    monkeypatch.setattr(
+        guessing.Guesser, "guess", lambda g, row, _, most: ask(g, row, odds, min(most, longest))
     )
-    streams = [np.random.default_rng(i) for i in range(8000)]
-    for temperature in (1.0, 0.8):
-        shares = np.bincount(draw(logprobs, [0] * 8000, streams, temperature), minlength=700) / 8000
-        expected = (logprobs[0] / temperature).softmax(0).numpy()
-        assert shares[[3, 650]] == pytest.approx(expected[[3, 650]], abs=0.015)
-        assert shares[256:512].sum() == pytest.approx(expected[256:512].sum(), abs=0.015)
-        assert (shares > 0).sum() > 600
+    redrawn()
+
+
+def test_right_guesses_save_steps(llama, steps, monkeypatch, tmp_path):
+    settings = {"temperature": 0, "max_tokens": 41, "stop_loops": False}
+    with monkeypatch.context() as patch:
+        patch.setattr(replies.Replies, "_text", lambda _, tokens: " ".join(map(str, tokens)))
+        [first] = kpgen.generate(["Bees"], llama, **settings).itertuples()
+        patch.setenv("KPGEN_CACHE", str(tmp_path / "another"))
+        patch.setattr(
+            guessing.Guesser, "guess", lambda _, row, odds, most: ids(first)[len(row) :][: min(3, most)]
+        )
+        steps.clear()
+        [second] = kpgen.generate(["Bees"], llama, **settings).itertuples()
+    assert (second.text, second.tokens) == (first.text, 41)
+    assert second.logprob == pytest.approx(first.logprob, abs=1e-3)
+    assert [tokens for _, tokens, _ in steps[-11:]] == [1] + [4] * 10  # the prompt's last token, then 40
+
+
+@pytest.mark.skipif(len(DEVICES) > 1 or not torch.backends.openmp.is_available(), reason="lanes are a CPU's")
+def test_two_lanes_draw_the_same_and_give_the_threads_back(redrawn, steps, monkeypatch, request):
+    request.addfinalizer(partial(torch.set_num_threads, torch.get_num_threads()))
+    torch.set_num_threads(2)
+    monkeypatch.setattr(lanes, "WORTHWHILE", 20)
+    redrawn()
+    assert len({thread for *_, thread in steps}) == 3
+    with ThreadPoolExecutor(1) as later:
+        assert torch.get_num_threads() == later.submit(torch.get_num_threads).result() == 2
+
+
+def test_a_gpus_settings_draw_the_same(redrawn, monkeypatch):
+    """Qwen2's test covers the kernel that a GPU uses."""
+    for setting in (sampler.ROWS, sampler.CHUNK, bundles.OVERHEAD, bundles.MOST_KEYS, step.TOGETHER):
+        monkeypatch.setitem(setting, "cpu", setting["cuda"])
+    redrawn()
+
+
+def test_many_samples_are_drawn_in_parts(redrawn, monkeypatch):
+    monkeypatch.setattr(backend, "MOST_SAMPLES", 3)
+    redrawn()
+
+
+def test_the_fallback_draws_the_same_samples(redrawn, monkeypatch):
+    monkeypatch.setattr(checkpoint, "SERVED", set())
+    redrawn()
+
+
+def test_fast_mode_ends_the_last_of_ten_samples_soon_after_the_ninth(llama, docs, monkeypatch):
+    monkeypatch.setattr(backend, "packs", lambda *_: False)  # not quantised, so that the tokens agree
+    monkeypatch.setattr(guessing, "LONGEST", 0)
+    settings = {"temperature": 2, "max_tokens": 500, "stop_loops": False}
+    monkeypatch.setattr(
+        replies.Replies, "_finish", lambda _, tokens: "stop" if tokens[-1] % 16 == 0 else None
+    )
+    exact, fast = (kpgen.generate(docs, llama, mode=mode, **settings) for mode in ("exact", "fast"))
+    ninth = exact.groupby("id")["tokens"].transform(lambda tokens: sorted(tokens)[8])
+    late = exact["tokens"] > ninth + 1
+    assert late.sum() >= 3
+    assert fast["text"][~late].tolist() == exact["text"][~late].tolist()
+    assert (fast["finish"][late] == "length").all()
+    assert (fast["tokens"] - ninth)[late].isin([0, 1]).all()

@@ -21,7 +21,7 @@ def turns(end="<|im_end|>", each="", skip="", reply=""):
 @pytest.mark.parametrize(("architecture", "end"), [("llama", "<|eot_id|>"), ("phi3", "<|end|>")])
 def test_a_turn_ends_on_its_own_marker_and_on_listed_tokens(tiny_model, architecture, end):
     found = find(tiny_model(architecture, turns(end), eos_token_id=[0, 1]), None)
-    _, ends = load(found, torch.device("cpu"), torch.float32)
+    _, ends = load(found, torch.device("cpu"), torch.float32, quantised=False)
     marker = found.template.tokenizer.convert_tokens_to_ids(end)
     assert ends == {0, 1, marker}
     tokens = [*found.template.tokenizer.encode('bees"'), marker]
