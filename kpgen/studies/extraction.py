@@ -9,9 +9,10 @@ from kpgen.corpus.loading import check_source
 from kpgen.evaluation.conventions import CONVENTIONS
 from kpgen.extraction.stop_words import added_words
 from kpgen.extraction.tagger import DEFAULT_PIPELINE
+from kpgen.generation.backend import BackendName, Mode
 from kpgen.generation.generate import DEFAULT_MODEL
 from kpgen.studies.paper_b.datasets import ALL
-from kpgen.studies.parameters import Backend, Count, File, Mode, StudyParameters, one_of
+from kpgen.studies.parameters import Count, File, StudyParameters, one_of
 
 
 class Parameters(StudyParameters):
@@ -26,7 +27,7 @@ class Parameters(StudyParameters):
     pipeline: str = DEFAULT_PIPELINE
     # The rest concerns only the comparison with a language model.
     model: str | None = DEFAULT_MODEL
-    backend: Backend = "local"
+    backend: BackendName = "local"
     mode: Mode = "exact"
     n: Count = 10
     model_limit: PositiveInt | None = 100

@@ -6,10 +6,11 @@ from typing import Annotated, Self
 from pydantic import NonNegativeInt, PositiveInt, model_validator
 
 from kpgen.evaluation.conventions import CONVENTIONS
+from kpgen.generation.backend import BackendName, Mode
 from kpgen.generation.generate import DEFAULT_MODEL
 from kpgen.report.paper_a import labels
 from kpgen.studies.paper_a.cell import Cell, Dtype, Model, Temperature
-from kpgen.studies.parameters import Backend, Count, Dataset, File, Mode, StudyParameters, one_of
+from kpgen.studies.parameters import Count, Dataset, File, StudyParameters, one_of
 
 
 class Parameters(StudyParameters):
@@ -22,7 +23,7 @@ class Parameters(StudyParameters):
     convention: Annotated[str, one_of("convention", CONVENTIONS)] = "standard"
     samples: File | None = None
     model: str = DEFAULT_MODEL
-    backend: Backend = "local"
+    backend: BackendName = "local"
     mode: Mode = "exact"
     revision: str | None = None
     dtype: Dtype = "auto"

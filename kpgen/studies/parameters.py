@@ -9,7 +9,7 @@ from functools import cached_property
 from itertools import repeat
 from pathlib import Path
 from types import NoneType, UnionType
-from typing import Annotated, Any, ClassVar, Literal, Self, Union, get_args, get_origin
+from typing import Annotated, Any, ClassVar, Self, Union, get_args, get_origin
 
 import yaml
 from pydantic import (
@@ -40,8 +40,6 @@ def _existing(file: str) -> str:
     return file
 
 
-Backend = Literal["local", "openai"]
-Mode = Literal["exact", "fast"]
 Count = Annotated[int, Field(ge=1, le=MAX_SAMPLES)]
 Dataset = Annotated[str, AfterValidator(lambda source: check_source(source))]
 File = Annotated[str, AfterValidator(_existing)]
@@ -156,7 +154,7 @@ def _documents_fingerprint(source: str, results: Path) -> list[tuple[str, str | 
     if is_name(source) or not path.exists():
         return []
     if results.resolve().is_relative_to(path):
-        raise ValueError(f"results in {results} would be read as part of {source}. Put `out` elsewhere.")
+        raise ValueError(f"results in {results} would be read as part of {path}. Put `out` elsewhere.")
     return [(os.path.relpath(file, path), _fingerprint(str(file))) for file in list_files(path)]
 
 

@@ -7,11 +7,12 @@ from pydantic import NonNegativeInt, PositiveInt, model_validator
 
 from kpgen.corpus.listing import list_files
 from kpgen.corpus.loading import check_source, is_name, load
+from kpgen.generation.backend import BackendName, Mode
 from kpgen.job.summary import Summary
 from kpgen.job.tag_files import tag_files
 from kpgen.selection.control.term_lists import file_or_terms
 from kpgen.selection.tag import Tagger
-from kpgen.studies.parameters import Backend, Count, File, Mode, StudyParameters
+from kpgen.studies.parameters import Count, File, StudyParameters
 
 _CONTROLS = {
     *("style", "method", "model", "samples", "device", "any_language"),
@@ -33,7 +34,7 @@ class Parameters(StudyParameters):
     method: str | None = None
     samples: File | None = None
     model: str | None = None
-    backend: Backend = "local"
+    backend: BackendName = "local"
     mode: Mode = "exact"
     n: Count = 10
     device: str = "auto"

@@ -10,12 +10,12 @@ from pydantic import BaseModel, ConfigDict, Field, PositiveInt, model_validator
 
 from kpgen.corpus.documents import readable
 from kpgen.corpus.loading import check_source, is_name
+from kpgen.generation.backend import BackendName, Mode
 from kpgen.generation.examples import draw_examples
 from kpgen.generation.prompts import user_template
 from kpgen.names import unknown
 from kpgen.report.paper_a import labels
 from kpgen.studies.documents import load_labelled
-from kpgen.studies.parameters import Backend, Mode
 
 Temperature = Annotated[float, Field(ge=0)]
 Dtype = Literal["auto", "float32", "bfloat16", "float16"]
@@ -44,7 +44,7 @@ class Strict(BaseModel):
 class Model(Strict):
     name: str = Field(min_length=1)
     label: str = ""
-    backend: Backend = "local"
+    backend: BackendName = "local"
     mode: Mode = "exact"
     prefill: str | None = None
     revision: str | None = None
@@ -112,8 +112,9 @@ class Cell:
         """Refuse whatever can be refused without downloading or loading anything."""
         check_source(self.dataset, self.split)
         user_template(self.prompt)
-        if self.search == "beam" and self.model.backend != "local":
-            raise ValueError(f"beam search needs the local back end, and {self.model_label} has another.")
+        if self.model.backend != "local" and (self.search == "beam" or self.model.mode == "fast"):
+            what = "beam search" if self.search == "beam" else "fast mode"
+            raise ValueError(f"{what} needs the local back end, and {self.model_label} has another.")
         if self.examples_from == "train" and not is_name(self.dataset):
             raise ValueError(f"{self.dataset} is a path, so has no training split. Name a file of examples.")
         if self._pool != "builtin":

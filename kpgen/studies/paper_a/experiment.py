@@ -13,7 +13,7 @@ import pandas as pd
 from kpgen.corpus.documents import subset
 from kpgen.evaluation.metrics import evaluate_each
 from kpgen.generation.backend import Usage
-from kpgen.generation.generate import estimate, generate
+from kpgen.generation.generate import estimate, generate, is_random
 from kpgen.generation.samples import load_samples, save_samples
 from kpgen.report.paper_a.labels import BASELINE
 from kpgen.report.table import Table
@@ -177,10 +177,9 @@ class Experiment:
 
 
 def _request(cell: Cell) -> Cell:
-    """The cell less what does not shape its samples: beam and greedy search are alike under any seed."""
-    if cell.search == "beam" or cell.temperature == 0:
-        return replace(cell, model_label="", temperature=0, seed=0)
-    return cell
+    """The cell less what does not shape its samples."""
+    same = replace(cell, model_label="")
+    return same if is_random(cell.search, cell.temperature) else replace(same, temperature=0, seed=0)
 
 
 def _index(cells: list[Cell]) -> pd.MultiIndex:

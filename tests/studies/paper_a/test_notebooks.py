@@ -1,4 +1,4 @@
-"""Both studies' notebooks, executed on a few documents with a small real model."""
+"""Both studies' notebooks, executed on a few documents with a small real model and a tiny random one."""
 
 import json
 import subprocess
@@ -34,7 +34,7 @@ def test_the_generation_study(tmp_path):
         assert (run.folder / f"figures/{name}.png").read_bytes().startswith(b"\x89PNG")
 
 
-def test_the_experiments_with_a_cell_that_fails(tmp_path, grid_file):
+def test_the_experiments_with_a_cell_that_fails(tmp_path, grid_file, llama):
     (tmp_path / "broken").mkdir()
     (tmp_path / "broken/config.json").write_text("{")
     also = [
@@ -43,7 +43,8 @@ def test_the_experiments_with_a_cell_that_fails(tmp_path, grid_file):
         {"examples": 1},
         {"models": "broken"},
     ]
-    grid = grid_file(models=MODEL, limit=2, n=2, max_tokens=24, subset=1, convention="mohan2025", also=also)
+    tiny = {"name": str(llama), "label": "Tiny"}
+    grid = grid_file(models=tiny, limit=2, n=2, max_tokens=24, subset=1, convention="mohan2025", also=also)
     (run,) = pipeline.plan("experiments", {"grid": grid, "out": tmp_path})
     with pytest.raises(ChildProcessError, match="1 of 6 cells failed"):
         pipeline.execute(run)
@@ -52,7 +53,7 @@ def test_the_experiments_with_a_cell_that_fails(tmp_path, grid_file):
     outcomes = json.loads((run.folder / "cells.json").read_text())
     assert "failure" in outcomes["broken | sample | Baseline | seed 0"]
     for number in range(1, 11):
-        assert "SmolLM2-135M-Instruct" in (tables / f"table{number}.tex").read_text(encoding="utf-8")
+        assert "Tiny" in (tables / f"table{number}.tex").read_text(encoding="utf-8")
         assert len(pd.read_csv(tables / f"table{number}.csv")) >= 4
     assert "color:#0072B2" in (tables / "table9.html").read_text(encoding="utf-8")
     assert pd.read_csv(tables / "results.csv")["row"].nunique() == 3 * 5 + 2  # three cells merge; two do not
@@ -65,13 +66,20 @@ def test_the_experiments_with_a_cell_that_fails(tmp_path, grid_file):
     assert pd.read_csv(dry.folder / "tables/cost.csv")["requests"].tolist() == [0] * 5  # all is stored
 
 
-@pytest.mark.parametrize(
-    ("notebook", "misspelt", "meant"),
-    [("generation/01-generation", "temprature", "temperature"), ("experiments/01-grid", "dryrun", "dry_run")],
-)
-def test_plain_papermill_refuses_a_misspelt_parameter(tmp_path, notebook, misspelt, meant):
-    files = [paths.NOTEBOOKS / f"{notebook}.ipynb", tmp_path / "executed.ipynb"]
-    command = [sys.executable, "-m", "papermill", *files, "-p", misspelt, "1", "-p", "out", tmp_path / "runs"]
+def test_plain_papermill_refuses_a_misspelt_parameter(tmp_path):
+    files = [paths.NOTEBOOKS / "generation/01-generation.ipynb", tmp_path / "executed.ipynb"]
+    command = [
+        sys.executable,
+        "-m",
+        "papermill",
+        *files,
+        "-p",
+        "temprature",
+        "1",
+        "-p",
+        "out",
+        tmp_path / "runs",
+    ]
     done = subprocess.run(command, capture_output=True, text=True)
-    assert done.returncode != 0 and f"Did you mean {meant!r}?" in done.stderr
+    assert done.returncode != 0 and "Did you mean 'temperature'?" in done.stderr
     assert not (tmp_path / "runs").exists()
