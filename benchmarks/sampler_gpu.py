@@ -5,7 +5,7 @@
 Each argument is an engine, its number of documents and, for a peer, its batch: documents for `generate`,
 tokens for `generate_batch`. The weights and prompts are random, with the lengths of Inspec's. One token in
 50 ends a sample, so replies have realistic lengths under every engine. Random replies never agree with each
-other or repeat their prompt, so the sampler shares no rows and guesses nothing.
+other or repeat their prompt, so the sampler shares no rows and guesses nothing. Start-up is not timed.
 """
 
 import argparse
@@ -59,16 +59,23 @@ def sampler(task, model, template):
 def measure(model, template, engine, documents, batch=None):
     task = peers.Task(10, list(range(0, LLAMA_3["vocab_size"], 50)), torch.get_num_threads())
     model.set_attn_implementation(IMPLEMENTATION if engine == "exact" else "sdpa")
+    batching = partial(peers.generate_batch, task, model, max_batch_tokens=batch)
     run = {
         "exact": partial(sampler, task, model, template),
         "generate": partial(peers.generate, task, model, batch),
-        "generate_batch": partial(peers.generate_batch, task, model, max_batch_tokens=batch),
+        "generate_batch": batching,
+        "flash_batch": lambda: peers.torch_flash_attention()(batching(auto_switch_to_flash=False)),
     }[engine]()
-    run(prompts(2), 4)
-    gc.collect()
-    work, start = prompts(documents), time.perf_counter()
-    tokens = run(work, MAX_TOKENS)
-    seconds = time.perf_counter() - start
+
+    def timed(work, max_tokens):
+        gc.collect()
+        start = time.perf_counter()
+        return run(work, max_tokens), time.perf_counter() - start
+
+    timed(prompts(2), 4)
+    _, start_up = timed(prompts(1), 1)  # generate_batch records its CUDA graphs in every call
+    tokens, seconds = timed(prompts(documents), MAX_TOKENS)
+    seconds -= start_up
     return {
         "engine": engine,
         "batch": batch,

@@ -18,7 +18,6 @@ from kpgen.generation.prompts import Chat
 
 log = logging.getLogger(__name__)
 
-STRAGGLERS = 0.1  # the share of a document's samples that fast mode does not wait for
 MOST_SAMPLES = 50  # each attends to the tokens of all, so beyond this it is cheaper to read the prompt again
 
 
@@ -58,7 +57,7 @@ class LocalBackend:
         prompts = {job.key: template.encode(job.chat, room) for job in jobs}
         model, ends = load(self.checkpoint, self.device, self.dtype, self.quantised)
         replies = Replies(template, ends, jobs[0].chat.prefill, decoding)
-        search = BeamSearch if decoding.beams else partial(Sampling, stragglers=STRAGGLERS * self.fast)
+        search = BeamSearch if decoding.beams else partial(Sampling, impatient=self.fast)
         longest = self.checkpoint.served_length - decoding.max_tokens
         work = [(prompts[job.key][0], job) for job in jobs]
         served = [

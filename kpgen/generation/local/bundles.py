@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass
 
+import numpy as np
+
 from kpgen.generation.local.pool import Segment
 
 FETCH = 7  # fetching a key takes as long as attending to it from this many rows
@@ -20,6 +22,18 @@ class Bundle:
         size = len(self.members)
         return ((size + 1) * max(rows, self.rows) - size * self.rows + FETCH) * self.keys
 
+    def padded(self, segments: list[Segment]) -> tuple[np.ndarray, np.ndarray]:
+        """Each member's slots, and which of them each of its rows sees. Padding rows see the first."""
+        slots = np.empty((len(self.members), self.keys), int)
+        visible = np.zeros((len(self.members), self.rows, self.keys), bool)
+        visible[..., 0] = True
+        for i, member in enumerate(self.members):
+            segment = segments[member]
+            size, length = segment.visible.shape
+            slots[i, :length], slots[i, length:] = segment.slots, segment.slots[0]
+            visible[i, :size, :length] = segment.visible
+        return slots, visible
+
 
 def bundled(segments: list[Segment], device: str) -> list[Bundle]:
     """Longest first, a document joins the bundle that it adds least to, unless one of its own costs less."""
@@ -37,6 +51,18 @@ def bundled(segments: list[Segment], device: str) -> list[Bundle]:
         else:
             bundles.append(Bundle([member], rows, keys))
     return bundles
+
+
+def places(bundles: list[Bundle], segments: list[Segment], heads: int) -> np.ndarray:
+    """Where each token's heads go, when rows are laid out by bundle, member, head and row."""
+    starts, strides, done = np.zeros(len(segments), int), np.zeros(len(segments), int), 0
+    for bundle in bundles:
+        for member in bundle.members:
+            starts[member], strides[member] = done, bundle.rows
+            done += heads * bundle.rows
+    sizes = np.array([len(segment.visible) for segment in segments])
+    first_head = np.arange(sizes.sum()) + (starts - (sizes.cumsum() - sizes)).repeat(sizes)
+    return (first_head[:, None] + np.outer(strides.repeat(sizes), range(heads))).ravel()
 
 
 def _rounded(size: int, grain: int) -> int:

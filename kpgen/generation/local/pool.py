@@ -8,8 +8,8 @@ import torch
 from transformers import PreTrainedModel
 
 LOT = 32  # slots are lent in runs of this many, which a processor reads faster than scattered ones
-CPU_SLOTS = 36_000  # enough for the documents of a full step
-GPU_SHARE = 0.7  # of the free memory
+SLOTS = {"cpu": 36_000, "cuda": 1_000_000}  # enough for the documents of a full step
+SHARE = {"cpu": 0.5, "cuda": 0.7}  # of the free memory
 
 
 class Pool:
@@ -21,17 +21,13 @@ class Pool:
         layers, heads = config.num_hidden_layers, config.num_key_value_heads
         width = getattr(config, "head_dim", None) or config.hidden_size // config.num_attention_heads
         slot = layers * 2 * heads * width * model.dtype.itemsize
-        if model.device.type == "cuda":
-            torch.cuda.empty_cache()
-            budget = GPU_SHARE * torch.cuda.mem_get_info(model.device)[0] / slot
-        else:
-            budget = min(CPU_SLOTS, psutil.virtual_memory().available / 2 / slot)
-        size = max(1, min(wanted, int(share * budget)))
+        device = model.device.type
+        size = max(
+            1, min(wanted, int(share * min(SLOTS[device], SHARE[device] * _free(model.device) / slot)))
+        )
         # On a CPU, two plain products a head take half the time of torch's fused attention. They round the
         # scores to the model's precision, as transformers' eager attention does. Qwen2's are too large.
-        self.by_head = (
-            model.device.type == "cpu" and model.dtype != torch.float16 and config.model_type != "qwen2"
-        )
+        self.by_head = device == "cpu" and model.dtype != torch.float16 and config.model_type != "qwen2"
         self.layout = (0, 1, 3, 2, 4) if self.by_head else (0, 1, 2, 3, 4)
         shape = (layers, 2, 1 + size, heads, width)
         self.states = torch.empty_permuted(shape, self.layout, dtype=model.dtype, device=model.device)
@@ -51,6 +47,13 @@ class Pool:
             self.states[:, :, : 1 + size] = old
             self.free[:0] = range(self.size, size, -1)
         return [self.free.pop() for _ in range(count)]
+
+
+def _free(device: torch.device) -> int:
+    if device.type == "cpu":
+        return psutil.virtual_memory().available
+    torch.cuda.empty_cache()
+    return torch.cuda.mem_get_info(device)[0]
 
 
 @dataclass(frozen=True)

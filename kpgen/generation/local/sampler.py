@@ -99,10 +99,11 @@ class Batch:
         self.active: list[Document] = []
 
     def run(self) -> Iterator[Drawn]:
+        weights = WEIGHTS[self.model.device.type]
         with Lanes(self.model.device) as lanes:
             while self.waiting or self.active:
                 for document in self.active:
-                    document.search.guess(OWN + WEIGHTS[self.model.device.type] / len(self.active))
+                    document.search.guess(OWN + weights / len(self.active))
                 self._admit()
                 self._make_way()
                 feeds = [document.feed() for document in self.active]

@@ -14,6 +14,9 @@ from kpgen.generation.local.drawing import draw
 from kpgen.generation.local.guessing import Guesser
 from kpgen.generation.local.replies import Replies
 
+PATIENCE = 2.5  # times the median sample's length
+FEWEST, SHORT = 5, 48  # fewer samples give no median to trust, and a list this short is never an outlier
+
 Drawn = tuple[Job, int, Sample]
 
 
@@ -31,10 +34,11 @@ class Row:
 class Sampling:
     """Independent samples. The search is over when no row is left."""
 
-    def __init__(self, prompt: np.ndarray, job: Job, replies: Replies, stragglers: float = 0) -> None:
-        """The last `stragglers` of the samples, a share, end once they are as long as any of the others."""
+    def __init__(self, prompt: np.ndarray, job: Job, replies: Replies, impatient: bool = False) -> None:
+        """An `impatient` search ends the samples that run far longer than its median one."""
         self.job, self.replies, decoding = job, replies, replies.decoding
-        self.stragglers, self.longest = int(stragglers * len(job.numbers)), 0
+        self.impatient, self.limit = impatient, decoding.max_tokens
+        self.lengths: list[int] = []  # of the samples that have ended
         self.rows = [Row(numbers=list(job.numbers))]
         self.streams = {n: np.random.default_rng(stream_seed(decoding.seed, job.key, n)) for n in job.numbers}
         self.guesser = Guesser(prompt.tolist())
@@ -47,7 +51,7 @@ class Sampling:
     def guess(self, worth: float) -> None:
         """Guess where it pays. A step saved is `worth` so many rows, but only the longest row saves one."""
         for row in self.rows:
-            room = self.replies.decoding.max_tokens - len(row.tokens) - 1
+            room = self.limit - len(row.tokens) - 1
             row.guess = self.guesser.guess(row.tokens, len(self.rows) / worth, room)
 
     @staticmethod
@@ -77,11 +81,12 @@ class Sampling:
                         search.rows.append(child)
 
     def _ended(self, row: Row) -> Sample | None:
-        late = self.width <= self.stragglers and len(row.tokens) >= self.longest
-        if sample := self.replies.ended(row.tokens, row.logprob, cut=late):
-            self.longest = max(self.longest, len(row.tokens))
+        if sample := self.replies.ended(row.tokens, row.logprob, cut=len(row.tokens) >= self.limit):
             for number in row.numbers:
                 del self.streams[number]
+                self.lengths.append(len(row.tokens))
+                if self.impatient and len(self.lengths) == max(FEWEST, len(self.job.numbers) // 2):
+                    self.limit = min(self.limit, max(SHORT, int(PATIENCE * max(self.lengths))))
         return sample
 
     def _children(self, row: Row, place: int, choices: Iterator[tuple[int, float]]) -> Iterator[Row]:

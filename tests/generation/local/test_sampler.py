@@ -242,17 +242,16 @@ def test_the_fallback_draws_the_same_samples(redrawn, monkeypatch):
     redrawn()
 
 
-def test_fast_mode_ends_the_last_of_ten_samples_soon_after_the_ninth(llama, docs, monkeypatch):
+@pytest.mark.usefixtures("spelt_as_ids")
+def test_fast_mode_ends_samples_that_run_far_longer_than_the_median(llama, docs, monkeypatch):
     monkeypatch.setattr(backend, "packs", lambda *_: False)  # not quantised, so that the tokens agree
     monkeypatch.setattr(guessing, "LONGEST", 0)
-    settings = {"temperature": 2, "max_tokens": 500, "stop_loops": False}
-    monkeypatch.setattr(
-        replies.Replies, "_finish", lambda _, tokens: "stop" if tokens[-1] % 16 == 0 else None
-    )
-    exact, fast = (kpgen.generate(docs, llama, mode=mode, **settings) for mode in ("exact", "fast"))
-    ninth = exact.groupby("id")["tokens"].transform(lambda tokens: sorted(tokens)[8])
-    late = exact["tokens"] > ninth + 1
+    monkeypatch.setattr(replies.Replies, "_finish", lambda _, row: "stop" if row[-1] % 32 == 0 else None)
+    exact, fast = (kpgen.generate(docs, llama, temperature=2, mode=mode) for mode in ("exact", "fast"))
+    limits = exact.groupby("id")["tokens"].transform(lambda tokens: max(48, int(2.5 * sorted(tokens)[4])))
+    late = exact["tokens"] > limits
     assert late.sum() >= 3
-    assert fast["text"][~late].tolist() == exact["text"][~late].tolist()
-    assert (fast["finish"][late] == "length").all()
-    assert (fast["tokens"] - ninth)[late].isin([0, 1]).all()
+    assert [ids(s) for s in fast.itertuples()] == [ids(s)[: limits[s.Index]] for s in exact.itertuples()]
+    assert (fast["finish"] == "length").equals(late)
+    few = kpgen.generate(docs, llama, n=5, temperature=2, seed=1, mode="fast")
+    assert set(few["finish"]) == {"stop"}
