@@ -59,7 +59,11 @@ class Parameters(StudyParameters):
 
     def tag(self) -> Summary:
         """Write the tagged table, the table of phrases and the report into the run's folder."""
-        columns = {"id": self.id_column, "title": self.title_column, "abstract": self.abstract_column}
+        columns: dict[str, Any] = {
+            "id": self.id_column,
+            "title": self.title_column,
+            "abstract": self.abstract_column,
+        }
         source: str | list[str] | Path = self.dataset
         if self.limit or (isinstance(self.dataset, str) and is_name(self.dataset)):
             # The job reads files, so a benchmark or a subset becomes one.
