@@ -77,6 +77,7 @@ def sample(
             for job, number, ended in Batch(model, work, start, max_tokens, share).run():
                 done.add((job.key, number))
                 yield job, number, ended
+            return
         except torch.OutOfMemoryError:
             if (share := share / 2) * ROWS[model.device.type] < 1:
                 raise

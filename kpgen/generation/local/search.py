@@ -14,8 +14,8 @@ from kpgen.generation.local.drawing import draw
 from kpgen.generation.local.guessing import Guesser
 from kpgen.generation.local.replies import Replies
 
-PATIENCE = 2.5  # times the median sample's length
-FEWEST, SHORT = 5, 48  # fewer samples give no median to trust, and a list this short is never an outlier
+PATIENCE = 3  # times the median sample's length
+FEWEST, SHORT = 5, 64  # fewer samples give no median to trust, and a list this short is never an outlier
 
 Drawn = tuple[Job, int, Sample]
 
@@ -86,7 +86,7 @@ class Sampling:
                 del self.streams[number]
                 self.lengths.append(len(row.tokens))
                 if self.impatient and len(self.lengths) == max(FEWEST, len(self.job.numbers) // 2):
-                    self.limit = min(self.limit, max(SHORT, int(PATIENCE * max(self.lengths))))
+                    self.limit = min(self.limit, max(SHORT, PATIENCE * max(self.lengths)))
         return sample
 
     def _children(self, row: Row, place: int, choices: Iterator[tuple[int, float]]) -> Iterator[Row]:

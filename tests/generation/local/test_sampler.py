@@ -248,7 +248,7 @@ def test_fast_mode_ends_samples_that_run_far_longer_than_the_median(llama, docs,
     monkeypatch.setattr(guessing, "LONGEST", 0)
     monkeypatch.setattr(replies.Replies, "_finish", lambda _, row: "stop" if row[-1] % 32 == 0 else None)
     exact, fast = (kpgen.generate(docs, llama, temperature=2, mode=mode) for mode in ("exact", "fast"))
-    limits = exact.groupby("id")["tokens"].transform(lambda tokens: max(48, int(2.5 * sorted(tokens)[4])))
+    limits = exact.groupby("id")["tokens"].transform(lambda tokens: max(64, 3 * sorted(tokens)[4]))
     late = exact["tokens"] > limits
     assert late.sum() >= 3
     assert [ids(s) for s in fast.itertuples()] == [ids(s)[: limits[s.Index]] for s in exact.itertuples()]
