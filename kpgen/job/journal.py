@@ -28,7 +28,8 @@ class Journal:
     def __getitem__(self, key: str) -> Tagged:
         (text,) = self._database.execute("SELECT result FROM results WHERE key = ?", [key]).fetchone()
         ranking, *rest = json.loads(text)
-        return Tagged([Phrase(*phrase, list(map(Span._make, spans))) for *phrase, spans in ranking], *rest)
+        phrases = [Phrase._make([*fields, list(map(Span._make, spans))]) for *fields, spans in ranking]
+        return Tagged(phrases, *rest)
 
     def update(self, results: Mapping[str, Tagged]) -> None:
         """Store all of the results or, if the process is killed, none."""

@@ -9,7 +9,7 @@ from kpgen.job.summary import Summary, note
 from kpgen.report.export.sheets import Record
 from kpgen.report.overview import Overview
 from kpgen.report.spellings import Spellings
-from kpgen.selection.tagged import Phrase, Tagged, as_table
+from kpgen.selection.tagged import Tagged, as_table
 
 
 class Results:
@@ -42,5 +42,5 @@ class Results:
     def _spelt(self, batch: Batch) -> list[Tagged]:
         results = [self._journal[key] for key in batch.keys]
         for tagged in results:
-            tagged.ranking[:] = [Phrase(self._spellings.of(text), *rest) for text, *rest in tagged.ranking]
+            tagged.ranking[:] = [p._replace(text=self._spellings.of(p.text)) for p in tagged.ranking]
         return results

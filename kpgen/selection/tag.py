@@ -56,17 +56,13 @@ def tag(
     any_language: tag even text in a language that the method was not made for.
     background: the documents from which a ranker takes statistics; by default, `docs`.
     """
-    options = dict(locals())
-    if isinstance(docs, str) and _FILE_NAME.fullmatch(docs) and Path(docs).is_file():
-        raise ValueError(
-            f"{docs} is a file, not a text. Use kpgen.tag(kpgen.load(path)), or kpgen.tag_files."
-        )
-    table = Tagger(**{name: value for name, value in options.items() if name != "docs"})(docs)
-    return (
-        table[table["selected"] | table["phrase"].isna()].reset_index(drop=True)
-        if isinstance(docs, str)
-        else table
-    )
+    options = {name: value for name, value in locals().items() if name != "docs"}
+    if not isinstance(docs, str):
+        return Tagger(**options)(docs)
+    if _FILE_NAME.fullmatch(docs) and Path(docs).is_file():
+        raise ValueError(f"{docs} is a file, not a text. Use kpgen.load or kpgen.tag_files.")
+    table = Tagger(**options)(docs)
+    return table[table["selected"] | table["phrase"].isna()].reset_index(drop=True)
 
 
 class Tagger:
@@ -88,7 +84,7 @@ class Tagger:
         if samples is not None and model is not None:
             raise ValueError("give samples or a model to draw them from, not both.")
         if generation and model is None:
-            raise ValueError(f"{', '.join(generation)} only apply to a language model. Name a model too.")
+            raise ValueError(f"only a language model takes {', '.join(generation)}. Name a model too.")
         self.controls = Controls(**controls)
         self.model, self.background = model, background
         self._generation = {"device": device, **(generation or {})}
@@ -122,19 +118,18 @@ class Tagger:
         legibles = whole.assign(title=[p.title for p in parts], abstract=[p.abstract for p in parts])
         results = [Tagged([], [], part.foreign, unreadable=bool(part.foreign)) for part in parts]
 
-        # In a fusion, the model alone speaks for a document that the style cannot read in full.
-        voted = [
-            at for at, part in enumerate(parts) if self._sampled and part.foreign not in ("", NO_LANGUAGE)
-        ]
-        own = sorted(
-            {at for at, part in enumerate(parts) if (part.title + part.abstract).strip()} - set(voted)
-        )
+        own, voted = [], []
+        for at, (title, abstract, foreign) in enumerate(parts):
+            # In a fusion, the model alone speaks for a document that the style cannot read in full.
+            if self._sampled and foreign not in ("", NO_LANGUAGE):
+                voted.append(at)
+            elif (title + abstract).strip():
+                own.append(at)
         for method, table, rows in ((self.method, legibles, own), (aggregation_method(), whole, voted)):
             if rows:
                 rankings = method.rank(table.iloc[rows], self._evidence(table.iloc[rows], whole))
-                for at, tagged in zip(
-                    rows, self.controls.applied(rankings, docs.iloc[rows], method), strict=True
-                ):
+                controlled = self.controls.applied(rankings, docs.iloc[rows], method)
+                for at, tagged in zip(rows, controlled, strict=True):
                     results[at] = tagged._replace(foreign=parts[at].foreign) if rows is own else tagged
         return results
 
