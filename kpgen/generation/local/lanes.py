@@ -3,6 +3,8 @@
 A step is thousands of small operations. When all threads share each one, all but one wait while it is set up.
 """
 
+import ctypes
+import platform
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from typing import Self, TypeVar
@@ -10,6 +12,9 @@ from typing import Self, TypeVar
 import torch
 
 WORTHWHILE = 96  # each lane reads all the weights, so a step that costs fewer rows is not halved
+# M_TRIM_THRESHOLD, M_TOP_PAD and M_MMAP_THRESHOLD. A thread's memory comes in heaps of 64 MB, and by
+# default glibc maps and unmaps one for every tensor that does not fit the last: thousands a second.
+MALLOC = {-1: 128, -2: 64, -3: 32}
 
 Part = TypeVar("Part")
 Result = TypeVar("Result")
@@ -46,3 +51,6 @@ class Lanes:
     def _take_half(self) -> None:
         torch.init_num_threads()
         torch.set_num_threads(self.threads // 2)
+        if platform.libc_ver()[0] == "glibc":
+            for option, megabytes in MALLOC.items():
+                ctypes.CDLL(None).mallopt(option, megabytes << 20)

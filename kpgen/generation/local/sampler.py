@@ -23,7 +23,7 @@ CHUNK = {"cpu": 64, "cuda": 256}  # prompt tokens a step; masked attention skips
 TYPICAL = 24.0  # slots set aside for a sample, until documents have shown what they need at their peak
 
 # What saving a document a step is worth, in rows: its own keys and values, and its share of the weights.
-OWN, WEIGHTS = 1.2, {"cpu": 16, "cuda": 256}
+OWN, WEIGHTS = 1.2, {"cpu": 32, "cuda": 256}
 
 Work = tuple[np.ndarray, Job]  # a prompt's tokens, and the samples wanted of it
 NewSearch = Callable[[np.ndarray, Job], Search]
