@@ -73,6 +73,8 @@ def _execute(source: Path, target: Path, values: dict[str, Any]) -> None:
             kernel_manager_class=_ThisPython,
             # Keeps the kernel's notices of starting and stopping off the terminal.
             extra_arguments=["--IPKernelApp.log_level=CRITICAL"],
+            # A graceful exit waits three seconds now and then, and a finished notebook has nothing to save.
+            shutdown_kernel="immediate",
             progress_bar=False,
             stderr_file=sys.stderr,
         )
