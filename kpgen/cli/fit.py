@@ -32,8 +32,8 @@ def add_to(commands: Any) -> None:
 
 
 def _fit(arguments: argparse.Namespace) -> None:
+    from kpgen.atomic import check_outputs
     from kpgen.corpus.listing import list_files
-    from kpgen.report.atomic import check_outputs
 
     split = "test" if arguments.files == ["sample"] else arguments.split  # the sample has no other
     docs, _ = records.load_labelled(arguments.files, split, arguments)

@@ -7,12 +7,12 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any, TypeAlias
 
+from kpgen.atomic import check_outputs
 from kpgen.corpus.delimited import read_rows
 from kpgen.corpus.jsonl import read_jsonl
 from kpgen.corpus.listing import Paths, list_files
 from kpgen.corpus.sheets import sheet_rows
 from kpgen.job.spool import Spool
-from kpgen.report.atomic import check_outputs
 from kpgen.report.export import formats, sheets, xlsx
 
 STDOUT = "-"

@@ -8,10 +8,10 @@ from pathlib import Path
 
 import pandas as pd
 
+from kpgen.atomic import replacing
 from kpgen.corpus.documents import as_documents
 from kpgen.evaluation.predictions import Predictions
 from kpgen.report import page
-from kpgen.report.atomic import replacing
 from kpgen.report.highlight import Highlighted
 from kpgen.report.marking import Record, marked_records
 from kpgen.report.repeats import Repeats

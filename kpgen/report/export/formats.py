@@ -9,7 +9,7 @@ from itertools import chain
 from pathlib import Path
 from typing import NamedTuple
 
-from kpgen.report.atomic import replacing
+from kpgen.atomic import replacing
 from kpgen.report.escaping import spreadsheet
 from kpgen.report.export.cells import Rows, as_json, cell_text
 from kpgen.report.export.xlsx import write_xlsx

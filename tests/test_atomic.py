@@ -3,7 +3,7 @@ import os
 
 import pytest
 
-from kpgen.report.atomic import check_outputs, replacing
+from kpgen.atomic import check_outputs, replacing
 
 
 def test_a_failed_write_leaves_the_old_file_and_no_other(tmp_path):
