@@ -3,9 +3,9 @@
     python benchmarks/sampler.py exact:64 fast:64 openvino:64 llama.cpp:8 generate:4 --gguf MODEL.gguf
 
 Each argument is an engine and its number of documents. All get the same prompts and temperature, with no
-top-k or top-p. A sample ends when its list closes or at `--max-tokens`; only `fast` ends sooner. The peers
-end at any `]`, which is never later. Each engine runs in its own process, and loading is not timed.
-docs/generation.md says how to install the peers.
+top-k or top-p. A sample ends when its list closes or at `--max-tokens`; only `fast` ends sooner, and
+`int8` is `fast` without that. The peers end at any `]`, which is never later. Each engine runs in its own
+process, and loading is not timed. docs/generation.md says how to install the peers.
 """
 
 import argparse
@@ -25,15 +25,20 @@ from transformers import AutoModelForCausalLM
 
 import kpgen
 from kpgen.generation.generate import DEFAULT_MODEL, DEFAULT_PREFILL
+from kpgen.generation.local import search
 from kpgen.generation.local.backend import LocalBackend
 from kpgen.generation.prompts import opening
 
-ENGINES = ["exact", "fast", "openvino", "llama.cpp", "generate", "generate_batch"]
+OURS = ["exact", "int8", "fast"]
+ENGINES = [*OURS, "openvino", "llama.cpp", "generate", "generate_batch"]
 
 
 def sampler(engine, args):
     settings = {"n": args.n, "temperature": peers.TEMPERATURE, "dtype": args.dtype, "device": "cpu"}
-    settings |= {"mode": engine, "stop_loops": engine == "fast", "progress": False}
+    settings |= {"search": args.search, "examples": args.examples, "progress": False}
+    settings |= {"mode": "exact" if engine == "exact" else "fast", "stop_loops": engine == "fast"}
+    if engine == "int8":
+        search.SHORT = args.max_tokens  # so that no sample is an outlier
     return lambda docs, limit: kpgen.generate(docs, args.model, max_tokens=limit, **settings)["tokens"].sum()
 
 
@@ -60,8 +65,9 @@ def peer(engine, args):
 
 
 def measure(engine, documents, args):
-    run = (sampler if engine in ("exact", "fast") else peer)(engine, args)
+    run = (sampler if engine in OURS else peer)(engine, args)
     docs = kpgen.load(args.dataset, args.split, limit=documents)
+    docs["abstract"] = [" ".join([abstract] * args.repeat) for abstract in docs["abstract"]]
     torch.manual_seed(0)
     run(kpgen.load("sample")[:1], 2)
     start = time.perf_counter()
@@ -88,6 +94,9 @@ def main():
     parser.add_argument("--split", default="test")
     parser.add_argument("--n", type=int, default=10)
     parser.add_argument("--max-tokens", type=int, default=120)
+    parser.add_argument("--repeat", type=int, default=1, help="each abstract, for long prompts")
+    parser.add_argument("--examples", type=int, default=0, help="for kpgen's engines")
+    parser.add_argument("--search", default="sample", help="for kpgen's engines")
     parser.add_argument("--alone", type=int, help=argparse.SUPPRESS)  # the run that this process is for
     args = parser.parse_args()
     runs = [run.partition(":")[::2] for run in args.runs]
