@@ -71,7 +71,7 @@ def judge(finding: Finding, alpha: float = ALPHA) -> Outcome:
             value, (low, high), note = values.max(), each.max(axis=0), "the largest"
             verdict = _verdict(low > 0, high < 0)
         case "always gain":
-            exceptions = (each[:, 1] < 0).sum()
+            exceptions = int((each[:, 1] < 0).sum())
             verdict = _verdict(low > 0 and not exceptions, high < 0 or exceptions > 0)
             note = f"{exceptions} clearly below zero" if exceptions else ""
     return Outcome(verdict, value, (float(low), float(high)), ahead(values), note)

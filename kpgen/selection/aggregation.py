@@ -45,9 +45,8 @@ def aggregate(
     named("aggregation", method, LABELS)
     docs, matcher = as_documents(docs), Matcher(as_convention(convention))
     phrases, scores, selected, present = [], [], [], []
-    lists = _best_first(samples, docs, single=method == "single")
-    for id_, text, cells in zip(docs["id"].tolist(), matcher.texts(docs), lists, strict=True):
-        keyed, wording = _normalised([phrase_list(cell, id_) for cell in cells], matcher)
+    lists = keyed_samples(samples, docs, matcher, single=method == "single")
+    for id_, text, (keyed, wording) in zip(docs["id"].tolist(), matcher.texts(docs), lists, strict=True):
         votes = Counter(chain.from_iterable(keyed))
         match method:
             case "union":
@@ -71,8 +70,15 @@ def aggregate(
     return table.assign(convention=pd.Series(matcher.convention.name, table.index, "category"))
 
 
+def keyed_samples(
+    samples: pd.DataFrame, docs: pd.DataFrame, matcher: Matcher, single: bool = False
+) -> Iterable[tuple[orders.Samples, dict[str, str]]]:
+    """Each document's samples, best first, as keys without repeats; and each key's first wording."""
+    for id_, cells in zip(docs["id"].tolist(), _best_first(samples, docs, single), strict=True):
+        yield _normalised([phrase_list(cell, id_) for cell in cells], matcher)
+
+
 def _normalised(samples: list[list[str]], matcher: Matcher) -> tuple[orders.Samples, dict[str, str]]:
-    """Each sample's keys without repeats, and the first wording of each key."""
     distinct = list(dict.fromkeys(chain.from_iterable(samples)))
     keys = matcher.keys(distinct)
     key_of = dict(zip(distinct, keys, strict=True)).__getitem__
