@@ -13,6 +13,7 @@ _HOMES = {
     "parse": "generation.parser",
     "aggregate": "selection.aggregation",
     "tag": "selection.tag",
+    "fit": "selection.fit",
     "tag_files": "job.tag_files",
     "extract": "extraction.extract",
     "derive_stop_words": "extraction.stop_list_learning",

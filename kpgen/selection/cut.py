@@ -4,8 +4,9 @@ from collections.abc import Iterable, Sequence
 
 import numpy as np
 
-# A hit is one gold phrase for certain, where the sum of probabilities counts only part of one.
-_UNCOUNTED_GOLD = 0.5
+# Gold that the sum of probabilities leaves out. A hit is one phrase for certain, where the sum counts only
+# part of one; and the training documents have about two absent phrases, which are seldom proposed.
+_UNCOUNTED_PRESENT, _UNCOUNTED_ABSENT = 0.5, 2.0
 
 
 def rounded_mean(total: int, samples: int) -> int:
@@ -29,12 +30,13 @@ def expected_f1_cut(probabilities: Sequence[float], present: Sequence[bool]) -> 
     Present and absent phrases are scored apart, so each kind has its own peak.
     """
     chances, flags = np.array(probabilities, float), np.array(present, bool)
-    return dynamic_cut(present, _best_count(chances[flags]), _best_count(chances[~flags]))
+    m_pre = _best_count(chances[flags], _UNCOUNTED_PRESENT)
+    return dynamic_cut(present, m_pre, _best_count(chances[~flags], _UNCOUNTED_ABSENT))
 
 
-def _best_count(chances: np.ndarray) -> int:
-    """F1 is twice the hits over k plus the gold, and if a phrase is a hit, the gold is it and the others."""
+def _best_count(chances: np.ndarray, uncounted: float) -> int:
+    """F1 is twice the hits, over the number of phrases and the number of gold ones."""
     if not len(chances):
         return 0
-    expected = chances.cumsum() / (np.arange(1, len(chances) + 1) + chances.sum() + _UNCOUNTED_GOLD)
+    expected = chances.cumsum() / (np.arange(1, len(chances) + 1) + chances.sum() + uncounted)
     return int(expected.argmax()) + 1

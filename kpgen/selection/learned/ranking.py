@@ -1,0 +1,93 @@
+"""Rank each document's candidates by a style, alone or fused with a language model's samples."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from functools import lru_cache
+from itertools import islice
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+import torch
+
+from kpgen.corpus.documents import as_documents, readable
+from kpgen.evaluation.predictions import predictions_table
+from kpgen.generation.local.checkpoint import choose_device
+from kpgen.selection.cut import expected_f1_cut
+from kpgen.selection.learned.chances import Chances, of_passages
+from kpgen.selection.learned.encoder import Encoder
+from kpgen.selection.learned.features import features_of
+from kpgen.selection.learned.fusion import fused, votes_of
+from kpgen.selection.learned.head import Described, Head
+from kpgen.selection.learned.logistic import sigmoid
+from kpgen.selection.learned.passages import Passage, passages
+from kpgen.selection.learned.style import Style
+
+_PASSAGES_AT_ONCE = 256
+# A phrase like `effect of salt` is nearly always a fragment, so it must not fill up a list.
+_LEAST_IF_LOOSE = 0.2
+
+
+class Ranking(NamedTuple):
+    """A document's phrases, best first."""
+
+    phrases: list[str]
+    probabilities: list[float]
+    present: list[bool]
+
+
+def rank(
+    docs: pd.DataFrame, style: Style, samples: pd.DataFrame | None = None, *, device: str = "auto"
+) -> list[Ranking]:
+    """The uncut ranking of each document."""
+    docs = readable(as_documents(docs))
+    votes = None if samples is None else votes_of(samples, docs)
+    found = chances(docs, style, device)
+    if votes is not None:
+        found = (fused(own, voted, style) for own, voted in zip(found, votes, strict=True))
+    return list(map(ranked, found))
+
+
+def ranked(found: Chances) -> Ranking:
+    order = np.argsort(-found.probabilities, kind="stable")
+    order = order[~found.loose[order] | (found.probabilities[order] >= _LEAST_IF_LOOSE)]
+    return Ranking(
+        found.phrases[order].tolist(), found.probabilities[order].tolist(), found.present[order].tolist()
+    )
+
+
+def predictions(docs: pd.DataFrame, rankings: Sequence[Ranking]) -> pd.DataFrame:
+    """The table to score: whole rankings, cut where expected F1 peaks."""
+    phrases, probabilities, present = zip(*rankings, strict=True)
+    return predictions_table(
+        docs, phrases, probabilities, [*map(expected_f1_cut, probabilities, present)], present
+    )
+
+
+def chances(docs: pd.DataFrame, style: Style, device: str = "auto") -> Iterator[Chances]:
+    """What the style alone makes of each readable document."""
+    encoder = loaded_encoder(style, choose_device(device))
+    head = Head.of(style.head).to(encoder.device)
+    texts = zip(docs["title"].tolist(), docs["abstract"].tolist(), strict=True)
+    stream = ((row, part) for row, text in enumerate(texts) for part in passages(*text, encoder.tokenizer))
+    parts: defaultdict[int, list[Chances]] = defaultdict(list)
+    done = 0
+    while batch := list(islice(stream, _PASSAGES_AT_ONCE)):
+        rows, chosen = zip(*batch, strict=True)
+        for row, found in zip(rows, _of_each(chosen, style, encoder, head), strict=True):
+            parts[row].append(found)
+        yield from (of_passages(parts.pop(row, [])) for row in range(done, rows[-1]))
+        done = rows[-1]
+    yield from (of_passages(parts.pop(row, [])) for row in range(done, len(docs)))
+
+
+@lru_cache(maxsize=2)
+def loaded_encoder(style: Style, device: torch.device) -> Encoder:
+    return Encoder(style.description.encoder, device).freeze(style.adapter)
+
+
+def _of_each(chosen: Sequence[Passage], style: Style, encoder: Encoder, head: Head) -> Iterator[Chances]:
+    described = [Described(part, features_of(part.words, part.candidates, style.memories)) for part in chosen]
+    slope, shift = style.description.calibration
+    for part, logits in zip(chosen, head.logits(encoder.states(chosen), described), strict=True):
+        yield Chances.of(part, sigmoid(slope * logits.astype(float) + shift))

@@ -1,0 +1,101 @@
+"""A passage's words as arrays: where each stands, a hash of its stem, and what kind of word it is."""
+
+from functools import lru_cache
+from hashlib import blake2b
+from typing import NamedTuple
+
+import numpy as np
+
+from kpgen.text.stemming import stem
+from kpgen.text.tokens import is_unspaced, spans
+
+# Only words that no phrase begins or ends with. Which other words make poor phrases is learned.
+_FUNCTION_WORDS = """
+    a about above across after again against all along already also although always am among an and another
+    any are as at be because been before being below between both but by can cannot could did do does doing
+    during each eg either et etc even ever every for from further furthermore had has have having he hence her
+    here hers him his how however i ie if in into is it its itself just many may me might moreover most much
+    must my neither nor not now of often on once only onto or other others our ours per rather several shall
+    she should since so some such than that the their them themselves then there thereby therefore these they
+    this those though through thus to too toward towards under unless until upon us versus very via vs was we
+    were what when where whereas whether which while who whom whose why will with within without would yet
+    you your
+"""
+_FUNCTION = frozenset(_FUNCTION_WORDS.split())
+_CONNECTORS = frozenset({"of", "and", "for", "to", "on", "in", "by", "the", "with", "from", "as", "a", "per"})
+_AFTER_LATIN_IN = frozenset({"vivo", "vitro", "situ", "silico", "utero"})
+_LONGEST_WORD = 60
+
+MARK = 1
+LINK = 2  # a mark that may stand inside a name: TCP/IP, R&D, Node.js
+FULL_STOP = 4
+BRACKET = 8
+FUNCTION = 16
+CONNECTOR = 32  # a function word that may stand inside a phrase: quality of life
+LATIN = 64
+NUMBER = 128
+FRACTION = 256
+CAPITAL = 512
+ACRONYM = 1024
+UNSPACED = 2048  # one character of Chinese, Japanese, Korean or Thai
+KATAKANA = 4096
+JOINED = 8192  # no space parts it from the word before
+TITLE = 16384
+
+
+class Words(NamedTuple):
+    starts: np.ndarray
+    ends: np.ndarray
+    stems: np.ndarray  # hashes
+    kinds: np.ndarray  # sums of the flags above
+
+    def are(self, kind: int) -> np.ndarray:
+        return (self.kinds & kind) > 0
+
+
+def words_of(text: str, title_end: int) -> Words:
+    rows = [
+        (start, end, *_describe(token, text[start:end]), not text[start - 1 : start].isspace())
+        for token, start, end in spans(text)
+    ]
+    starts, ends, stems, kinds, touching = np.array(rows, np.int64).reshape(-1, 5).T
+    words = Words(starts, ends, stems, kinds)
+    kinds[1:] |= JOINED * (touching[1:] & (starts[1:] - ends[:-1] <= 1))
+    kinds |= TITLE * (starts < title_end)
+    for part in (words.are(TITLE), ~words.are(TITLE)):
+        # Where everything is in capitals, they mark no names.
+        if (words.are(ACRONYM) & part).sum() > max(1, (~words.are(MARK | NUMBER) & part).sum() * 0.6):
+            kinds[part] &= ~(ACRONYM | CAPITAL)
+    # These only look like function words: IT, WHO, vitamin A, in vitro.
+    after_content = np.r_[False, ~words.are(FUNCTION | MARK)[:-1]][: len(kinds)]
+    letter = words.are(CAPITAL) & (ends - starts == 1) & after_content & ~words.are(TITLE)
+    latin = words.are(CONNECTOR) & np.roll(words.are(LATIN), -1)
+    kinds[words.are(ACRONYM) | letter | latin] &= ~(FUNCTION | CONNECTOR)
+    return words
+
+
+def hashed(text: str) -> int:
+    """A hash that is the same on every machine, since styles store it."""
+    return int.from_bytes(blake2b(text.encode(errors="replace"), digest_size=8).digest(), "big", signed=True)
+
+
+@lru_cache(maxsize=2**16)
+def _describe(token: str, spelling: str) -> tuple[int, int]:
+    letters = any(map(str.isalpha, token))
+    number = not letters and token[0].isnumeric()
+    holds = {
+        MARK: not (letters or number) or len(token) > _LONGEST_WORD,
+        LINK: token in ("/", "&", "."),
+        FULL_STOP: token in (".", "?", "!", "。"),
+        BRACKET: token == "(",
+        FUNCTION: token in _FUNCTION,
+        CONNECTOR: token in _CONNECTORS,
+        LATIN: token in _AFTER_LATIN_IN,
+        NUMBER: number,
+        FRACTION: number and token[0] == "0",
+        CAPITAL: spelling[0].isupper(),
+        ACRONYM: sum(map(str.isupper, spelling)) > 1,
+        UNSPACED: letters and is_unspaced(spelling[0]),
+        KATAKANA: "ァ" <= token[0] <= "ヿ",
+    }
+    return hashed(stem(token)), sum(kind for kind, true in holds.items() if true)
