@@ -17,7 +17,7 @@ from kpgen.names import unknown
 from kpgen.studies.parameters import StudyParameters
 
 # Extraction comes last, since it alone needs a spaCy model.
-STUDIES = ("generation", "experiments", "extraction")
+STUDIES = ("generation", "experiments", "records", "selection", "extraction")
 
 
 def plan(study: str, values: Mapping[str, Any]) -> list[StudyParameters]:

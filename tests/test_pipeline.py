@@ -93,7 +93,7 @@ def test_plain_papermill_cannot_inject_a_misspelt_name(toy_study):
 
 def test_all_gives_each_study_the_names_it_knows():
     with pytest.warns(UserWarning, match="has no parameter") as notes:
-        generation, experiments, extraction = pipeline.plan("all", {"limit": "3", "dry_run": "true"})
+        generation, experiments, *_, extraction = pipeline.plan("all", {"limit": "3", "dry_run": "true"})
     assert (generation.limit, experiments.dry_run, extraction.limit) == (3, True, 3)
     assert "experiments has no parameter limit" in str(notes[1].message)
     with pytest.raises(ValueError, match="Did you mean 'limit'"):
