@@ -14,10 +14,8 @@ from kpgen.generation.local.pool import Pool, Segment
 from kpgen.generation.local.search import Drawn, Search
 
 KEYS_PER_ROW = 1500  # on a CPU, attending to this many keys takes as long as a row's matrix products
-TOGETHER = {
-    "cpu": 2,
-    "cuda": 512,
-}  # documents a draw: a CPU keeps few in its cache, a GPU has to be waited for
+# Documents a draw: a CPU keeps the logits of few in its cache, and a GPU is waited for after each draw.
+TOGETHER = {"cpu": 2, "cuda": 512}
 
 
 class Feed(NamedTuple):
