@@ -5,6 +5,7 @@ from pathlib import Path
 
 import pytest
 
+import kpgen
 from kpgen.cli import main
 
 
@@ -50,6 +51,17 @@ def test_what_tag_writes_is_scored_without_the_records_that_lack_gold(files, cap
     assert (json.loads(out)["all/p@m"], json.loads(out)["all/r@m"]) == (100, 50)
     assert "Tagged 2 records" in err
     assert "1 of 2" in err
+
+
+def test_a_fitted_style_is_saved_for_tag(files, capsys):
+    docs = kpgen.load("sample", limit=7)[["title", "abstract", "keyphrases"]]
+    docs.assign(keyphrases=["", *docs["keyphrases"][1:].map("; ".join)]).to_csv("export.csv", index=False)
+    assert main(["fit", "export.csv", "-o", "ours.style", "--style", "author"]) == 0
+    assert main(["tag", "export.csv", "-o", "out.csv", "--style", "ours.style"]) == 0
+    out, err = capsys.readouterr()
+    assert "on 6 records" in out
+    assert "1 of 7" in err
+    assert "Tagged 7 records with the ours style" in err
 
 
 def test_without_an_output_the_records_are_printed(files, capsys, monkeypatch):

@@ -35,10 +35,10 @@ def _fit(arguments: argparse.Namespace) -> None:
     from kpgen.atomic import check_outputs
     from kpgen.corpus.listing import list_files
 
-    split = "test" if arguments.files == ["sample"] else arguments.split  # the sample has no other
-    docs, _ = records.load_labelled(arguments.files, split, arguments)
     paths = list(filter(os.path.exists, arguments.files))  # a benchmark's name is none
     check_outputs([arguments.out], inputs=list_files(paths) if paths else [])
+    split = "test" if arguments.files == ["sample"] else arguments.split  # the sample has no other
+    docs, _ = records.load_labelled(arguments.files, split, arguments)
     options = {name: getattr(arguments, name) for name in ("encoder", "seed", "device")}
     style = kpgen.fit(docs, arguments.style, progress=sys.stderr.isatty(), **options)
     style.save(arguments.out)

@@ -157,4 +157,6 @@ class Tagger:
             return generated(docs, self.model, self._generation)
         if self.samples is not None:
             return self.samples.of(docs)
+        if not self.method.is_ranker:
+            return None
         return background_sample([collection]) if self.needs_collection else self.background

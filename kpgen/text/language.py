@@ -11,7 +11,8 @@ from babel import Locale
 NO_LANGUAGE = "zxx"  # ISO 639's code for what is not language at all
 # How far, in log-likelihood, another language must lead. Short English titles stay below these, and
 # scientific English is full of Latin. A text with no Latin letter needs less.
-_LEAD, _LEAD_OF_LATIN, _LEAD_IN_ANOTHER_SCRIPT = 30, 80, 12
+_LEAD, _LEAD_IN_ANOTHER_SCRIPT = 30, 12
+_OWN_LEADS = {"la": 80, NO_LANGUAGE: 20}
 # Amid foreign text, a sentence must lead clearly or have no telltale word: `Deep Learning in der Medizin`.
 _CLEAR_LEAD, _TELLTALE_LEAD = 20, 4.5
 _PROBE, _PROBE_EVERY = 200, 2000  # characters
@@ -82,7 +83,7 @@ def language_name(code: str) -> str:
 
 def _foreign(scores: dict[str, float], text: str, languages: Collection[str]) -> str:
     language, score = next(iter(scores.items()))
-    lead = _LEAD_OF_LATIN if language == "la" else _LEAD
+    lead = _OWN_LEADS.get(language, _LEAD)
     if not text.isascii() and not _LATIN_LETTER.search(text):
         lead = _LEAD_IN_ANOTHER_SCRIPT
     return language if score - _best(scores, languages) > lead else ""

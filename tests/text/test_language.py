@@ -47,7 +47,7 @@ def test_english_is_left_as_it_is(title, abstract):
         ("大麦", CHINESE, "zh"),
         ("", JAPANESE, "ja"),
         ("Глубокое обучение", "", "ru"),
-        ("", "xkcd qzx wvb nmq plk zzxq rrtq", "zxx"),
+        ("", "asdf qwer zxcv jkl hjkl uiop asdfgh", "zxx"),
         ("", "SGVsbG8gV29ybGQgdGhpcyBpcyBiYXNlNjQgZW5jb2RlZA==", "zxx"),
     ],
 )
