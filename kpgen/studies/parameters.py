@@ -31,7 +31,7 @@ from kpgen.names import named, unknown
 
 # These decide which documents a benchmark's name stands for, and which server a model's name.
 _SETTINGS = ("KPGEN_DATA", "OPENAI_BASE_URL")
-_DOCUMENTS = ("dataset", "examples_from")  # these may name a folder, or one file of a pair
+_DOCUMENTS = ("dataset", "train", "examples_from")  # these may name a folder, or one file of a pair
 
 
 def _existing(file: str) -> str:

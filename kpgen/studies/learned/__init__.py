@@ -1,0 +1,1 @@
+"""The logic of the selection study: what fitting, each kind of evidence and fusion are worth."""
