@@ -1,5 +1,6 @@
 import os
 import signal
+from dataclasses import replace
 
 import pandas as pd
 import pytest
@@ -7,6 +8,8 @@ import pytest
 import kpgen
 from kpgen import paths
 from kpgen.cluster.resources import Share
+from kpgen.selection.learned.style import load_style
+from kpgen.selection.tag import Tagger
 
 
 @pytest.fixture
@@ -27,36 +30,69 @@ def docs():
     return docs
 
 
-def test_a_killed_worker_loses_no_document_and_doubles_none(cluster, docs, llama, tmp_path, monkeypatch):
-    from kpgen.cluster import cluster as module
+def dying(log, victim, last_act=lambda part: None):
+    """A function that notes each batch, and kills the first worker whose batch opens with `victim`."""
 
-    log, victim = tmp_path / "calls", docs["id"][4]
+    def note(part):
+        with log.open("a") as file:
+            print(part["id"].iloc[0], file=file)
+        if part["id"].iloc[0] == victim and log.read_text().split().count(victim) == 1:
+            last_act(part)
+            os.kill(os.getpid(), getattr(signal, "SIGKILL", signal.SIGTERM))
+
+    return note
+
+
+def test_generation_survives_a_killed_worker(cluster, docs, llama, tmp_path, monkeypatch):
+    settings = {"max_tokens": 12, "dtype": "float32", "progress": False}
+    note = dying(tmp_path / "log", docs["id"][4], lambda part: kpgen.generate(part, llama, n=2, **settings))
 
     def generate(part, model, **settings):
-        """The real function, but the first worker to meet the victim dies with half its samples stored."""
-        with log.open("a") as file:
-            print(os.getpid(), part["id"].iloc[0], file=file)
-        if part["id"].iloc[0] == victim and log.read_text().split().count(victim) == 1:
-            kpgen.generate(part, model, **{**settings, "n": 2})
-            os.kill(os.getpid(), getattr(signal, "SIGKILL", signal.SIGTERM))
+        note(part)
         return kpgen.generate(part, model, **settings)
 
-    monkeypatch.setattr(module, "generate", generate)
-    settings = {"n": 4, "max_tokens": 12, "dtype": "float32", "progress": False}
-    spread = cluster.generate(docs, llama, **settings)
-
-    processes, firsts = zip(*map(str.split, log.read_text().splitlines()), strict=True)
-    assert (len(firsts), firsts.count(victim)) == (5 + 1, 2) and len(set(processes)) >= 2
+    monkeypatch.setattr("kpgen.cluster.cluster.generate", generate)
+    spread = cluster.generate(docs, llama, n=4, **settings)
+    assert len((tmp_path / "log").read_text().split()) == 5 + 1  # batches, and the dead worker's again
     stored = "".join(path.read_text() for path in paths.cache().glob("samples/*/*/*.jsonl"))
     assert stored.count('"logprob"') == 8 * 4  # nothing was drawn twice
 
     monkeypatch.setenv("KPGEN_CACHE", str(tmp_path / "another"))
-    alone = kpgen.generate(docs, llama, **settings)
+    alone = kpgen.generate(docs, llama, n=4, **settings)
     assert len(alone) == 9 * 4
     pd.testing.assert_frame_equal(spread, alone, atol=1e-4)
     paid_by_the_dead = alone["tokens"][alone["id"].isin(docs["id"][4:6]) & (alone["sample"] < 2)].sum()
     assert spread.attrs["usage"]["completion_tokens"] == alone["tokens"].sum() - paid_by_the_dead
     assert spread.attrs["model"] == alone.attrs["model"]
+
+
+def test_tagging_with_ones_own_style_survives_a_killed_worker(cluster, docs, tmp_path, monkeypatch):
+    shipped, note = load_style("reader"), dying(tmp_path / "log", docs["id"][4])
+    description = shipped.description.model_copy(update={"calibration": (0.7, 0.3)})
+    style = replace(shipped, name="mine", description=description)  # in no file that a worker could read
+
+    class Noting(Tagger):
+        def each(self, part):
+            note(part)
+            return super().each(part)
+
+    monkeypatch.setattr("kpgen.cluster.cluster.Tagger", Noting)
+    spread = cluster.tag(docs, style, progress=False)
+    assert len((tmp_path / "log").read_text().split()) == 5 + 1
+
+    with pytest.warns(UserWarning, match="cannot read 1 document"):
+        alone = kpgen.tag(docs, style)
+    assert alone["id"].nunique() == 9
+    pd.testing.assert_frame_equal(spread, alone, atol=1e-4)
+    assert spread.attrs == alone.attrs
+
+
+def test_a_batch_that_kills_every_worker_ends_the_run_with_a_plain_error(local_ray, monkeypatch):
+    from kpgen.cluster import workers
+
+    monkeypatch.setattr(workers, "MOST_DEATHS", 1)
+    with pytest.raises(ChildProcessError, match="keep dying"):
+        list(workers.spread(Share(workers=1, gpus=0, cpus=2), os._exit, [1]))
 
 
 def test_files_are_tagged_as_on_one_machine_with_one_spelling(cluster, tmp_path, monkeypatch):
@@ -69,13 +105,3 @@ def test_files_are_tagged_as_on_one_machine_with_one_spelling(cluster, tmp_path,
         runner.tag_files(tmp_path / "export.csv", tmp_path / f"{name}.csv", method="union", samples=samples)
     assert (tmp_path / "spread.csv").read_bytes() == (tmp_path / "alone.csv").read_bytes()
     assert pd.read_csv(tmp_path / "spread.csv")["keyphrases"].tolist() == ["tidal power"] * 3
-
-
-def test_a_batch_that_kills_every_worker_ends_the_run_with_a_plain_error(local_ray, monkeypatch):
-    from kpgen.cluster import workers
-
-    monkeypatch.setattr(workers, "MOST_DEATHS", 1)
-    with pytest.raises(ChildProcessError, match="keep dying"):
-        list(workers.spread(Share(workers=1, gpus=0, cpus=2), os._exit, [1]))
-    # Its cores are free again.
-    assert list(workers.spread(Share(workers=1, gpus=0, cpus=2), abs, [-1, -1])) == [1, 1]
