@@ -12,6 +12,7 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+from sklearn.metrics import average_precision_score
 
 import kpgen
 from kpgen.corpus.loading import on_hand
@@ -107,10 +108,17 @@ def calibrated(style, calibration):
 
 
 def held_out_calibration(first):
+    """The slope and shift. It prints the scores that benchmarks/style_designs.py gives other designs."""
     docs = documents(first.name)[1]
     found = list(chances(docs, first))
     gold = [np.isin(own.hashes, hashes) for own, (hashes, _) in zip(found, gold_hashes(docs), strict=True)]
-    return calibration(logit(np.concatenate([own.probabilities for own in found])), np.concatenate(gold))
+    gold, logits = np.concatenate(gold), logit(np.concatenate([own.probabilities for own in found]))
+    slope_and_shift = calibration(logits, gold)
+    f1 = kpgen.evaluate(kpgen.tag(docs, calibrated(first, slope_and_shift)), docs)["present/f1@m"]
+    print(
+        f"{first.name}, {len(docs)} held out: F1@M {f1:.1f}, AP {100 * average_precision_score(gold, logits):.1f}"
+    )
+    return slope_and_shift
 
 
 def fusion_cases(first):

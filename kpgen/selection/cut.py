@@ -4,9 +4,8 @@ from collections.abc import Iterable, Sequence
 
 import numpy as np
 
-# Gold that the sum of probabilities leaves out. A hit is one phrase for certain, where the sum counts only
-# part of one; and the training documents have about two absent phrases, which are seldom proposed.
-_UNCOUNTED_PRESENT, _UNCOUNTED_ABSENT = 0.5, 2.0
+# A hit is one gold phrase for certain, where the sum of probabilities counts only part of one.
+_UNCOUNTED_GOLD = 0.5
 
 
 def rounded_mean(total: int, samples: int) -> int:
@@ -30,13 +29,14 @@ def expected_f1_cut(probabilities: Sequence[float], present: Sequence[bool]) -> 
     Present and absent phrases are scored apart, so each kind has its own peak.
     """
     chances, flags = np.array(probabilities, float), np.array(present, bool)
-    m_pre = _best_count(chances[flags], _UNCOUNTED_PRESENT)
-    return dynamic_cut(present, m_pre, _best_count(chances[~flags], _UNCOUNTED_ABSENT))
+    return dynamic_cut(present, _best_count(chances[flags]), _best_count(chances[~flags]))
 
 
-def _best_count(chances: np.ndarray, uncounted: float) -> int:
+def _best_count(chances: np.ndarray) -> int:
     """F1 is twice the hits, over the number of phrases and the number of gold ones."""
     if not len(chances):
         return 0
-    expected = chances.cumsum() / (np.arange(1, len(chances) + 1) + chances.sum() + uncounted)
-    return int(expected.argmax()) + 1
+    gold = chances.sum() + _UNCOUNTED_GOLD
+    expected = chances.cumsum() / (np.arange(1, len(chances) + 1) + gold)
+    # Over a long document's many weak phrases, the peak is so flat that it would fall among hundreds.
+    return int(expected[: int(2 * gold) + 2].argmax()) + 1

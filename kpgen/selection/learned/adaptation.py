@@ -8,15 +8,15 @@ import numpy as np
 import pandas as pd
 import torch
 
+from kpgen.selection.learned.encoder import loaded_encoder
 from kpgen.selection.learned.head import Head
 from kpgen.selection.learned.labels import prepared
-from kpgen.selection.learned.ranking import loaded_encoder
 from kpgen.selection.learned.style import Style
 from kpgen.selection.learned.training import Schedule, seeded, train
 
 _BATCH, _MOST_STEPS = 8, 1000
 # Epochs and rate. A whole head needs only a nudge, but one on a new encoder has yet to learn to read it.
-NUDGE, AFRESH = (4, 5e-4), (10, 3e-3)
+NUDGE, AFRESH = (3, 1.5e-3), (10, 3e-3)
 
 
 class Adaptation:

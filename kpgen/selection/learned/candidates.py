@@ -35,8 +35,8 @@ def candidates_of(words: Words) -> Candidates:
     link = words.are(w.LINK) & joined & np.roll(joined & ~mark, -1)
     function = words.are(w.FUNCTION) & ~np.roll(link, -1) & ~np.roll(link, 1)
     number = words.are(w.NUMBER)
-    quantity = number & (words.are(w.FRACTION) | np.roll(opens_compound & np.roll(number, -1), 1))
-    quantity |= number & np.roll(number, -1)
+    in_range = (np.roll(number, 1) & joined) | (np.roll(number, -1) & ~ends_compound)
+    quantity = number & (words.are(w.FRACTION) | in_range)
     in_loanword = words.are(w.KATAKANA) & np.roll(words.are(w.KATAKANA), 1) & joined
     opens = ~mark & (~(function | number) | opens_compound) & ~in_loanword
     closes = ~mark & (~function | ends_compound) & ~np.roll(in_loanword, -1)

@@ -17,7 +17,7 @@ from transformers.utils import logging
 from kpgen.generation.local.checkpoint import find
 from kpgen.generation.local.packing import PackedLinear, can_pack, pack
 from kpgen.selection.learned.passages import MAX_PIECES, Passage
-from kpgen.selection.learned.style import Source
+from kpgen.selection.learned.style import Source, Style, checksum
 
 # Lengths are padded to a multiple of this, and only equal ones share a batch, so no other text moves a score.
 _LENGTH_STEP = 8
@@ -38,13 +38,15 @@ def source_of(encoder: str | Path, layers: int | None = None) -> Source:
 
 
 class Encoder:
+    """A model like BERT, to be loosened for training or frozen for use."""
+
     def __init__(self, source: Source, device: torch.device) -> None:
         self.model, tokenizer = _read(source)
         if _digest(self.model) != source.digest:
             raise ValueError(f"{source.name} no longer has the weights that this style was fitted on.")
         self.model.requires_grad_(False).to(device)
         self.device, self.width = device, self.model.config.hidden_size
-        self.padding = tokenizer.pad_token_id
+        self.padding, self.blank = tokenizer.pad_token_id, tokenizer.mask_token_id
         self.tokenizer = tokenizer.backend_tokenizer
         self.tokenizer.no_padding()
         self.tokenizer.no_truncation()
@@ -80,19 +82,21 @@ class Encoder:
                 pack(self.model, PackedLinear)
         return self
 
-    def __call__(self, passages: Sequence[Passage]) -> Tensor:
-        """A state for each piece, passage after passage."""
+    def __call__(self, passages: Sequence[Passage], masked: float = 0) -> Tensor:
+        """A state for each piece, passage after passage. Training hides a `masked` share of the pieces."""
         lengths = torch.tensor([len(passage.pieces) for passage in passages])
         real = torch.arange(max(map(_padded_length, passages))) < lengths[:, None]
         pieces = torch.full(real.shape, self.padding)
         pieces[real] = torch.cat([torch.from_numpy(passage.pieces) for passage in passages])
+        if masked:
+            pieces[torch.rand(pieces.shape) < masked] = self.blank
         real = real.to(self.device)
         return self.model(pieces.to(self.device), real).last_hidden_state[real]
 
     @torch.no_grad()
     def states(self, passages: Sequence[Passage]) -> list[Tensor]:
         """For each passage, a state for each of its pieces."""
-        states = {}
+        states: dict[int, Tensor] = {}
         rows = sorted(range(len(passages)), key=lambda row: len(passages[row].pieces))
         for length, equals in groupby(rows, lambda row: _padded_length(passages[row])):
             group, size = list(equals), _BATCH_PIECES[self.device.type] // length
@@ -105,6 +109,18 @@ class Encoder:
     def _linears(self) -> dict[str, Any]:
         layers = self.model.named_modules()
         return {name: layer for name, layer in layers if isinstance(layer, nn.Linear) and ".layer." in name}
+
+
+_loaded: dict[tuple[Source, str, torch.device], Encoder] = {}
+
+
+def loaded_encoder(style: Style, device: torch.device) -> Encoder:
+    """A style's encoder, frozen. It stays loaded until another is asked for, and fitted styles share it."""
+    key = style.description.encoder, checksum(style.adapter), device
+    if key not in _loaded:
+        _loaded.clear()
+        _loaded[key] = Encoder(style.description.encoder, device).freeze(style.adapter)
+    return _loaded[key]
 
 
 def has_bfloat16(device: torch.device) -> bool:

@@ -20,6 +20,7 @@ class Recipe(NamedTuple):
     epochs: int = 3
     batch: int = 8
     rate: float = 2e-3
+    masked: float = 0.12  # so few documents are otherwise soon learned by heart
     seed: int = 0
 
 
@@ -43,7 +44,7 @@ def train_styles(
         head = Head(encoder.width, len(collections)).to(device)
 
         def states_of(rows: list[int]) -> torch.Tensor:
-            return encoder([described[row].passage for row in rows])
+            return encoder([described[row].passage for row in rows], recipe.masked)
 
         train(head, described, labels, states_of, schedule, adapter, bar.update)
     description = Description(encoder=source, languages=("en",), calibration=(1, 0))

@@ -2,20 +2,18 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from functools import lru_cache
 from itertools import islice
 from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
-import torch
 
 from kpgen.corpus.documents import as_documents, readable
 from kpgen.evaluation.predictions import predictions_table
 from kpgen.generation.local.checkpoint import choose_device
 from kpgen.selection.cut import expected_f1_cut
 from kpgen.selection.learned.chances import Chances, of_passages
-from kpgen.selection.learned.encoder import Encoder
+from kpgen.selection.learned.encoder import Encoder, loaded_encoder
 from kpgen.selection.learned.features import features_of
 from kpgen.selection.learned.fusion import fused, votes_of
 from kpgen.selection.learned.head import Described, Head
@@ -79,11 +77,6 @@ def chances(docs: pd.DataFrame, style: Style, device: str = "auto") -> Iterator[
         yield from (of_passages(parts.pop(row, [])) for row in range(done, rows[-1]))
         done = rows[-1]
     yield from (of_passages(parts.pop(row, [])) for row in range(done, len(docs)))
-
-
-@lru_cache(maxsize=2)
-def loaded_encoder(style: Style, device: torch.device) -> Encoder:
-    return Encoder(style.description.encoder, device).freeze(style.adapter)
 
 
 def _of_each(chosen: Sequence[Passage], style: Style, encoder: Encoder, head: Head) -> Iterator[Chances]:

@@ -88,13 +88,6 @@ class Style:
         with replacing(path) as partial:
             partial.write_bytes(self._bytes())
 
-    # Copies are equal, so that a cluster's worker loads the encoder once.
-    def __eq__(self, other: object) -> bool:
-        return isinstance(other, Style) and other.fingerprint == self.fingerprint
-
-    def __hash__(self) -> int:
-        return hash(self.fingerprint)
-
     def __repr__(self) -> str:
         about = f"The {self.name} style ({', '.join(self.languages)}), on {self.description.encoder.name}."
         return f"{about}\n{self.validation}" if self.validation else about
@@ -107,7 +100,7 @@ class Style:
             for group, members in groups.items()
             for name, array in members.items()
         }
-        about = {"format": FORMAT, "checksum": _checksum(arrays), **self.description.model_dump()}
+        about = {"format": FORMAT, "checksum": checksum(arrays), **self.description.model_dump()}
         return save(arrays, {"kpgen-style": json.dumps(about)})
 
 
@@ -150,7 +143,7 @@ def _read(path: Path) -> Style:
 
 
 def _style(name: str, about: dict, arrays: Arrays) -> Style:
-    if about["checksum"] != _checksum(arrays):
+    if about["checksum"] != checksum(arrays):
         raise ValueError("wrong checksum")
 
     def group(name: str) -> Arrays:
@@ -160,5 +153,5 @@ def _style(name: str, about: dict, arrays: Arrays) -> Style:
     return Style(name, Description(**about), group("adapter"), group("head"), (own, other), group("fusion"))
 
 
-def _checksum(arrays: Arrays) -> str:
+def checksum(arrays: Arrays) -> str:
     return sha256(b"".join(arrays[name].tobytes() for name in sorted(arrays))).hexdigest()

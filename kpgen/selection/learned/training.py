@@ -39,7 +39,10 @@ def train(
     tick: Callable[[], object] = lambda: None,
 ) -> None:
     """`states_of` gives the encoder's states for some of the passages, and `adapter` is what shapes them."""
-    groups = [{"params": list(head.parameters())}, {"params": list(adapter), "lr": schedule.rate / 2}]
+    groups: list[dict] = [
+        {"params": list(head.parameters())},
+        {"params": list(adapter), "lr": schedule.rate / 2},
+    ]
     optimiser = torch.optim.AdamW(groups, schedule.rate, fused=True)
     rates = torch.optim.lr_scheduler.LambdaLR(
         optimiser, lambda step: min((step + 1) / schedule.steps / _WARM_UP, 1 - step / schedule.steps)

@@ -8,9 +8,9 @@ import torch
 
 from kpgen.corpus.documents import readable, subset
 from kpgen.generation.local.checkpoint import choose_device
+from kpgen.selection.learned.encoder import loaded_encoder
 from kpgen.selection.learned.features import COLUMNS, features_of
 from kpgen.selection.learned.passages import passages
-from kpgen.selection.learned.ranking import loaded_encoder
 from kpgen.selection.learned.style import Arrays, Style
 
 TOPS = (5, 10)

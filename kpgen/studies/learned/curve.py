@@ -10,8 +10,8 @@ from kpgen.corpus.documents import readable, subset
 from kpgen.generation.local.checkpoint import choose_device
 from kpgen.selection.fit import fit
 from kpgen.selection.learned import SHIPPED
+from kpgen.selection.learned.encoder import loaded_encoder
 from kpgen.selection.learned.labels import prepared
-from kpgen.selection.learned.ranking import loaded_encoder
 from kpgen.selection.learned.style import Style, load_style
 from kpgen.studies.selection import FEWEST
 
@@ -26,7 +26,8 @@ def fitted_styles(train: pd.DataFrame, style: str | None, seed: int) -> dict[int
     styles: dict[int, Style] = {}
     for size in tqdm(sizes(len(train)), desc="Fitting", unit=" styles"):
         styles[size] = fitted = fit(subset(train, size, seed), style, seed=seed, progress=False)
-        style = style or (fitted.validation and fitted.validation.start_name)
+        if style is None and fitted.validation:
+            style = fitted.validation.start_name
     start = load_style(str(style))
     # A file may be called `fitted` or `reader`, and so would share its label with another style.
     styles[0] = start if str(style).lower() in SHIPPED else replace(start, name="starting")

@@ -1,0 +1,23 @@
+import pytest
+import torch
+
+from kpgen.selection.learned.encoder import loaded_encoder
+from kpgen.selection.learned.passages import MAX_PIECES, passages
+from kpgen.selection.learned.style import load_style
+
+
+@pytest.fixture(scope="module")
+def tokenizer():
+    return loaded_encoder(load_style("reader"), torch.device("cpu")).tokenizer
+
+
+@pytest.mark.parametrize("text", ["Deep roots resist drought. " * 400, "roots " * 2000, "根" * 1500])
+def test_passages_fit_the_encoder_and_lose_nothing(tokenizer, text):
+    parts = list(passages("Barley", text, tokenizer))
+    assert max(len(part.pieces) for part in parts) <= MAX_PIECES
+    assert "".join(part.text.removeprefix("Barley. ") for part in parts) == text.strip()
+
+
+def test_a_phrase_is_spelt_as_inside_a_sentence_and_never_runs_out_of_the_title(tokenizer):
+    (passage,) = passages("Deep Roots", "Barley has deep\nroots.", tokenizer)
+    assert sorted(passage.spellings()) == ["Barley", "deep", "deep roots", "roots"]
