@@ -92,6 +92,8 @@ def cost_plot(comparison: Comparison, seconds: Mapping[tuple[str, str], float], 
         timed.set(xscale="log", xlabel="Seconds a document", ylabel=f"Present F1@M in % {_BARS}")
         timed.xaxis.set_major_formatter("{x:g}")
         timed.tick_params(axis="x", which="minor", labelbottom=False)
+        decades = np.log10(timed.get_xlim())
+        timed.set_xlim(10 ** np.floor(decades[0]), 10 ** np.ceil(decades[1]))  # so that two ticks have labels
         if untimed:
             strip.set(xlim=(-1, len(untimed)), xticks=[], xlabel="Not\ntimed")
         for ax in axes[0] if len(theirs) else ():

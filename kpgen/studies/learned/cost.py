@@ -90,10 +90,10 @@ def drawing_seconds(docs: pd.DataFrame, generation: Mapping[str, Any], n: int) -
     """What `n` samples of a document take. They are drawn into an empty store, since stored ones are free."""
     few = drawn_documents(docs)
     with TemporaryDirectory() as store, patch.dict(os.environ, KPGEN_CACHE=store):
-        draw = partial(generate, **generation, progress=False)
-        draw(few.head(1), n=1, max_tokens=1)  # loads the model
+        options = {**generation, "n": n, "progress": False}
+        generate(few.head(1), **options | {"n": 1, "max_tokens": 1})  # loads the model
         start = perf_counter()
-        draw(few, n=n)
+        generate(few, **options)
         return (perf_counter() - start) / len(few)
 
 

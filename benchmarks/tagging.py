@@ -1,0 +1,88 @@
+"""Time `kpgen.tag` beside KeyBERT, and `kpgen.fit` on fifty documents.
+
+    pip install keybert
+    python benchmarks/tagging.py [DATASET] [--repeats 3]
+
+Both read all-MiniLM-L6-v2 on the CPU. KeyBERT gets all documents in one call, so that it embeds each phrase
+of one to three words once. Every timing has a fresh process, and leaves out loading. The fastest run counts.
+"""
+
+import argparse
+from concurrent.futures import ProcessPoolExecutor
+from importlib.util import find_spec
+from multiprocessing import get_context
+from time import perf_counter
+
+import pandas as pd
+
+import kpgen
+from kpgen.selection.learned import DEFAULT_STYLE
+from kpgen.selection.learned.style import load_style
+
+FEW, MANY, LABELLED = 100, 1000, 50
+BATCH_SIZES = (32, 256)  # KeyBERT's default, and one that suits short phrases
+WARM_UP = "A short text loads the model."
+
+
+def seconds(call) -> float:
+    start = perf_counter()
+    call()
+    return perf_counter() - start
+
+
+def keybert(docs: pd.DataFrame, batch_size: int) -> float:
+    from keybert import KeyBERT
+    from keybert.backend import SentenceTransformerBackend
+    from sentence_transformers import SentenceTransformer
+
+    source = load_style(DEFAULT_STYLE).description.encoder
+    encoder = SentenceTransformer(source.name, revision=source.revision, device="cpu")
+    model = KeyBERT(SentenceTransformerBackend(encoder, batch_size=batch_size))
+    model.extract_keywords(WARM_UP)
+    texts = (docs["title"] + ". " + docs["abstract"]).tolist()
+    return seconds(lambda: model.extract_keywords(texts, keyphrase_ngram_range=(1, 3), top_n=10))
+
+
+def tag(docs: pd.DataFrame) -> float:
+    kpgen.tag(WARM_UP, device="cpu")
+    texts = docs[["id", "title", "abstract"]]  # no longer marked as a benchmark, so they are cleaned too
+    return seconds(lambda: kpgen.tag(texts, device="cpu"))
+
+
+def fit(docs: pd.DataFrame) -> float:
+    """With loading, since a user fits once."""
+    return seconds(lambda: kpgen.fit(docs, device="cpu", progress=False))
+
+
+def fresh(function, *arguments) -> float:
+    with ProcessPoolExecutor(1, get_context("spawn")) as process:
+        return process.submit(function, *arguments).result()
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser.add_argument("dataset", nargs="?", default="kp20k")
+    parser.add_argument("--repeats", type=int, default=3)
+    args = parser.parse_args()
+    many = kpgen.load(args.dataset, limit=MANY)
+    few = kpgen.load(many, limit=FEW)
+    peers = {f"KeyBERT, batches of {size}": (keybert, few, size) for size in BATCH_SIZES}
+    if not find_spec("keybert"):
+        print("KeyBERT is left out: pip install keybert")
+        peers = {}
+    jobs = peers | {"kpgen.tag": (tag, few), "kpgen.tag, more documents": (tag, many)}
+
+    # The sides take turns, so that a change in the machine's load falls on both.
+    runs = pd.DataFrame([{name: fresh(*job) for name, job in jobs.items()} for _ in range(args.repeats)])
+    table = pd.DataFrame({"documents": {name: len(job[1]) for name, job in jobs.items()}})
+    table["a second"] = table["documents"] / runs.min()
+    if peers:
+        table["times KeyBERT"] = table["a second"] / table["a second"][list(peers)].max()
+    print(many.attrs["name"], table.round(1), sep="\n")
+
+    labelled = kpgen.load(many, limit=LABELLED)
+    print(f"kpgen.fit on {len(labelled)} documents, with imports and loading: {fresh(fit, labelled):.1f} s")
+
+
+if __name__ == "__main__":
+    main()
