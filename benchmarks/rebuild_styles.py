@@ -115,9 +115,8 @@ def held_out_calibration(first):
     gold, logits = np.concatenate(gold), logit(np.concatenate([own.probabilities for own in found]))
     slope_and_shift = calibration(logits, gold)
     f1 = kpgen.evaluate(kpgen.tag(docs, calibrated(first, slope_and_shift)), docs)["present/f1@m"]
-    print(
-        f"{first.name}, {len(docs)} held out: F1@M {f1:.1f}, AP {100 * average_precision_score(gold, logits):.1f}"
-    )
+    precision = 100 * average_precision_score(gold, logits)
+    print(f"{first.name}, {len(docs)} held out: F1@M {f1:.1f}, AP {precision:.1f}")
     return slope_and_shift
 
 
