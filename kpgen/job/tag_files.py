@@ -49,7 +49,7 @@ def tag_files(
     spread: Spread = map,
     **options: Any,
 ) -> Summary:
-    """Tag the records in files or folders, with any `options` of `kpgen.tag`, in constant memory.
+    """Tag the records in files or folders, with any `options` of `kpgen.tag`, a chunk at a time.
 
     out: the user's table with keyphrases added, as .csv, .tsv, .xlsx or .jsonl, or "-" to print it.
     long: a table with a row for each phrase, in one of those formats.
