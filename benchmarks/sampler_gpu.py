@@ -59,12 +59,10 @@ def sampler(task, model, template):
 def measure(model, template, engine, documents, batch=None):
     task = peers.Task(10, list(range(0, LLAMA_3["vocab_size"], 50)), torch.get_num_threads())
     model.set_attn_implementation(IMPLEMENTATION if engine == "exact" else "sdpa")
-    batching = partial(peers.generate_batch, task, model, max_batch_tokens=batch)
     run = {
         "exact": partial(sampler, task, model, template),
         "generate": partial(peers.generate, task, model, batch),
-        "generate_batch": batching,
-        "flash_batch": lambda: peers.torch_flash_attention()(batching(auto_switch_to_flash=False)),
+        "generate_batch": partial(peers.generate_batch, task, model, max_batch_tokens=batch),
     }[engine]()
 
     def timed(work, max_tokens):

@@ -9,9 +9,8 @@ import socket
 import subprocess
 import time
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager, suppress
+from contextlib import suppress
 from dataclasses import dataclass
-from unittest.mock import patch
 from urllib.request import ProxyHandler, build_opener
 
 import numpy as np
@@ -72,30 +71,6 @@ def generate_batch(task, model, **batching):
         return sum(len(result.generated_tokens) for result in results)
 
     return run
-
-
-@contextmanager
-def torch_flash_attention():
-    """Give `generate_batch` torch's own FlashAttention-2 kernel, where it can fetch no other."""
-    import torch
-    from transformers.generation.continuous_batching import input_outputs
-    from transformers.modeling_utils import ALL_ATTENTION_FUNCTIONS
-
-    sdpa = ALL_ATTENTION_FUNCTIONS["sdpa"]
-
-    def attend(module, query, key, value, mask, **rest):
-        if "cu_seq_lens_q" not in rest:
-            return sdpa(module, query, key, value, mask, **rest)
-        states = (own[0].transpose(0, 1) for own in (query, key, value))
-        lengths = (rest[name] for name in ("cu_seq_lens_q", "cu_seq_lens_k", "max_length_q", "max_length_k"))
-        return torch.ops.aten._flash_attention_forward(*states, *lengths, 0, True, False)[0][None], None
-
-    with patch.object(input_outputs, "attn_mask_is_needed", return_value=False):
-        ALL_ATTENTION_FUNCTIONS["sdpa"] = attend
-        try:
-            yield
-        finally:
-            del ALL_ATTENTION_FUNCTIONS["sdpa"]
 
 
 def openvino(task, gguf):
