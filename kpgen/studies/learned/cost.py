@@ -90,8 +90,9 @@ def drawing_seconds(docs: pd.DataFrame, generation: Mapping[str, Any], n: int) -
     """What `n` samples of a document take. They are drawn into an empty store, since stored ones are free."""
     few = drawn_documents(docs)
     with TemporaryDirectory() as store, patch.dict(os.environ, KPGEN_CACHE=store):
-        options = {**generation, "n": n, "progress": False}
-        generate(few.head(1), **options | {"n": 1, "max_tokens": 1})  # loads the model
+        options: dict[str, Any] = {**generation, "n": n, "progress": False}
+        loading: dict[str, Any] = {**options, "n": 1, "max_tokens": 1}
+        generate(few.head(1), **loading)
         start = perf_counter()
         generate(few, **options)
         return (perf_counter() - start) / len(few)
