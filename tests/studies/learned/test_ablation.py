@@ -46,7 +46,7 @@ def test_a_knocked_out_style_acts_as_the_whole_one_does_on_the_mean_input(monkey
             patched.setattr(*patch)
             assert without == pytest.approx(probabilities(style), abs=1e-4)
         assert without != pytest.approx(whole, abs=1e-4)
-    assert changed["Without encoder's adapter"] == replace(style, adapter={})
+    assert changed["Without encoder's adapter"].fingerprint == replace(style, adapter={}).fingerprint
 
 
 def test_fixed_cuts_ignore_the_styles_own():
