@@ -28,7 +28,7 @@ class Journal:
     def __getitem__(self, key: str) -> Tagged:
         (text,) = self._database.execute("SELECT result FROM results WHERE key = ?", [key]).fetchone()
         ranking, *rest = json.loads(text)
-        phrases = [Phrase._make([*fields, list(map(Span._make, spans))]) for *fields, spans in ranking]
+        phrases = [Phrase._make([*fields, spans and [*map(Span._make, spans)]]) for *fields, spans in ranking]
         return Tagged(phrases, *rest)
 
     def update(self, results: Mapping[str, Tagged]) -> None:

@@ -49,10 +49,16 @@ def _is_earlier_output(path: Path) -> bool:
     return False
 
 
+def is_table(out: Output) -> bool:
+    """Whether the records are written for a spreadsheet, with their phrases in one cell."""
+    return out is not None and out != STDOUT and formats.format_of(out) != ".jsonl"
+
+
 def check_limits(out: Output, spool: Spool) -> None:
     """Say before tagging starts what will pass Excel's limits."""
-    if out is None or out == STDOUT or (kind := formats.format_of(out)) == ".jsonl":
+    if not is_table(out):
         return
+    kind = formats.format_of(str(out))
     if spool.oversize:
         fate = "Each continues in columns named '… (part 2)' and so on."
         if kind != ".xlsx":
@@ -74,10 +80,10 @@ def write_records(out: str | Path, spool: Spool, records: sheets.Records) -> Non
     objects = sheets.objects(spool.columns, records, own_ids=not spool.other_ids)
     if out == STDOUT:
         _print(sheets.listing(records) if sys.stdout.isatty() else formats.json_lines(*objects))
-    elif formats.format_of(out) == ".jsonl":
-        formats.write(out, objects)
-    else:
+    elif is_table(out):
         formats.write(out, sheets.wide_table(spool.columns, records, with_ids=not spool.id_columns))
+    else:
+        formats.write(out, objects)
 
 
 def _print(lines: Iterable[str]) -> None:

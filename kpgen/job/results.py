@@ -36,7 +36,7 @@ class Results:
         title = ", ".join(names[:3]) + (f" and {len(names) - 3:,} more" if len(names) > 3 else "")
         overview = Overview(title, self.summary.method)
         for batch in self._spool:
-            overview.add(batch.docs, as_table(batch.docs, self._spelt(batch)))
+            overview.add(batch.docs, as_table(batch.docs, [*map(Tagged.only_cut, self._spelt(batch))]))
         return overview
 
     def _spelt(self, batch: Batch) -> list[Tagged]:

@@ -7,11 +7,11 @@ import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import partial
+from hashlib import sha256
 from pathlib import Path
 from tempfile import TemporaryFile
 from typing import Any, TypeAlias
 
-import joblib
 import pandas as pd
 from tqdm import tqdm
 
@@ -26,7 +26,7 @@ from kpgen.paths import cache
 from kpgen.report.export import formats, sheets
 from kpgen.selection.methods import background_sample
 from kpgen.selection.tag import Tagger
-from kpgen.selection.tagged import Tagged
+from kpgen.selection.tagged import Tagged, located
 
 # Records between two saves: a few seconds' work. A ranker's statistics are computed anew for each chunk.
 CHUNK, CHUNK_FOR_RANKERS = 250, 1000
@@ -74,10 +74,12 @@ def tag_files(
             spool.add(table, docs, tagger)
         outputs.check_limits(out, spool)
         targets = [path and Path(path).resolve() for path in (out, long, report)]
-        run = joblib.hash((kpgen.__version__, spool.fingerprint, tagger.fingerprint, str(targets)))
+        detailed = bool(long or report or overview) or not outputs.is_table(out)
+        job = kpgen.__version__, spool.fingerprint, tagger.fingerprint, targets, detailed
+        run = sha256(ascii(job).encode()).hexdigest()
         # The sample store resumes a model's work, and it alone knows whether the model is still the same.
         with journal.opened(folder, run, resume=tagger.model is None) as done:
-            _tag_the_rest(spool, tagger, done, progress, spread)
+            _tag_the_rest(spool, tagger, detailed, done, progress, spread)
             results = Results(spool, done, tagger.name)
             if out is not None:
                 outputs.write_records(out, spool, results.records)
@@ -106,7 +108,7 @@ def _working_folder() -> Iterator[Path]:
 
 
 def _tag_the_rest(
-    spool: Spool, tagger: Tagger, done: journal.Journal, progress: bool, spread: Spread
+    spool: Spool, tagger: Tagger, detailed: bool, done: journal.Journal, progress: bool, spread: Spread
 ) -> None:
     if progress and len(done):
         print(f"Resuming: {len(done):,} records were tagged before.", file=sys.stderr)
@@ -121,10 +123,13 @@ def _tag_the_rest(
                 yield new
 
     with tqdm(total=spool.records, unit=" records", leave=False, disable=None if progress else True) as bar:
-        for results in spread(partial(_by_key, tagger), pending()):
+        for results in spread(partial(_by_key, tagger, detailed), pending()):
             done.update(results)
             bar.update(len(results))
 
 
-def _by_key(tagger: Tagger, docs: pd.DataFrame) -> dict[str, Tagged]:
-    return dict(zip(docs.index, tagger.each(docs.reset_index(drop=True)), strict=True))
+def _by_key(tagger: Tagger, detailed: bool, docs: pd.DataFrame) -> dict[str, Tagged]:
+    """Unless an output is `detailed`, it has no use for offsets or the uncut ranking."""
+    results = tagger.each(docs.reset_index(drop=True))
+    kept = located(docs, results, only_cut=True) if detailed else map(Tagged.only_cut, results)
+    return dict(zip(docs.index, kept, strict=True))

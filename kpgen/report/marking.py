@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 
 import pandas as pd
 
+from kpgen.corpus.documents import read_fields
 from kpgen.corpus.offsets import Span, locate
 from kpgen.evaluation.predictions import Predictions, answers
 from kpgen.text.spelling import spelling_key
@@ -86,7 +87,8 @@ def _offsets(docs: pd.DataFrame, predictions: Any, selected: list[list[str]]) ->
     """The table's own if it has them: only they know the synonym behind a vocabulary's term."""
     # Saved as CSV and read again, the lists are text.
     if not isinstance(predictions, pd.DataFrame) or set(map(type, predictions.get("offsets", []))) != {list}:
-        return locate(docs, selected)
+        pairs = zip(selected, read_fields(docs), strict=True)
+        return [[locate(phrase, fields) for phrase in phrases] for phrases, fields in pairs]
     ids, phrases, offsets = (predictions[name].tolist() for name in ("id", "phrase", "offsets"))
     given = dict(zip(zip(map(str, ids), phrases, strict=True), offsets, strict=True))
     return [

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Mapping
-from hashlib import sha256
 from itertools import chain
 from pathlib import Path
 from typing import Any
@@ -28,12 +27,8 @@ class StoredSamples:
                 "samples are the path of a file, or a DataFrame with the columns 'id' and 'phrases', "
                 "as kpgen.generate returns."
             )
-        self._table = table.assign(id=list(map(as_id, table["id"].tolist())))
-        self._rows = self._table.groupby("id", sort=False).indices
-
-    @property
-    def fingerprint(self) -> str:
-        return sha256(self._table.to_csv(index=False).encode(errors="replace")).hexdigest()
+        self.table = table.assign(id=list(map(as_id, table["id"].tolist())))
+        self._rows = self.table.groupby("id", sort=False).indices
 
     def check(self, docs: pd.DataFrame) -> None:
         if missing := [id_ for id_ in docs["id"].tolist() if id_ not in self._rows]:
@@ -44,7 +39,7 @@ class StoredSamples:
 
     def of(self, docs: pd.DataFrame) -> pd.DataFrame:
         self.check(docs)
-        return self._table.iloc[np.concatenate([self._rows[id_] for id_ in docs["id"].tolist()])]
+        return self.table.iloc[np.concatenate([self._rows[id_] for id_ in docs["id"].tolist()])]
 
 
 def generated(docs: pd.DataFrame, model: str | Path, options: Mapping[str, Any]) -> pd.DataFrame:

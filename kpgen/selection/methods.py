@@ -26,7 +26,7 @@ class Method:
     name: str  # in words, for summaries
     identity: object  # all that shapes its results
     languages: tuple[str, ...]  # empty for a method that reads any
-    # From documents, and the samples or the background that it draws on.
+    # From readable documents, and the samples or the background that it draws on.
     rank: Callable[[pd.DataFrame, pd.DataFrame | None], list[list[Phrase]]]
     cut: Callable[[list[Phrase]], list[bool]]
     is_ranker: bool = False
@@ -66,7 +66,7 @@ def style_method(source: Any, device: str) -> Method:
     def ranked(docs: pd.DataFrame, samples: pd.DataFrame | None) -> list[list[Phrase]]:
         from kpgen.selection.learned.ranking import rank
 
-        rankings = rank(docs, style, samples, device=device)
+        rankings = rank(docs.assign(as_is=True), style, samples, device=device)  # they are cleaned already
         return [list(map(Phrase, r.phrases, r.probabilities, r.present)) for r in rankings]
 
     def cut(ranking: list[Phrase]) -> list[bool]:

@@ -4,19 +4,18 @@ import re
 import warnings
 from collections import Counter
 from collections.abc import Iterable, Mapping
+from hashlib import sha256
 from pathlib import Path
 from typing import Any
 
-import joblib
 import pandas as pd
 
 from kpgen.corpus.documents import as_documents, readable
 from kpgen.extraction.tagging import check_lengths
 from kpgen.selection.control.controls import Controls
-from kpgen.selection.control.term_lists import Terms
 from kpgen.selection.evidence import StoredSamples, generated
 from kpgen.selection.methods import NEED_BACKGROUND, aggregation_method, background_sample, choose_method
-from kpgen.selection.tagged import Tagged, as_table
+from kpgen.selection.tagged import Tagged, as_table, located
 from kpgen.text.language import NO_LANGUAGE, legible, unread_note
 
 _FILE_NAME = re.compile(r"[ -~]{1,200}\.\w{2,5}")
@@ -26,20 +25,7 @@ def tag(
     docs: pd.DataFrame | str | Iterable[str],
     style: Any = None,
     samples: pd.DataFrame | str | Path | None = None,
-    *,
-    method: str | None = None,
-    model: str | Path | None = None,
-    top: int | None = None,
-    min_words: int = 1,
-    max_words: int | None = None,
-    present_only: bool = False,
-    exclude: Terms = (),
-    vocabulary: Terms | None = None,
-    keep_unlisted: bool = False,
-    any_language: bool = False,
-    background: pd.DataFrame | None = None,
-    device: str = "auto",
-    generation: Mapping[str, Any] | None = None,
+    **options: Any,
 ) -> pd.DataFrame:
     """The predictions table of id, rank, phrase, present, score, selected and offsets.
 
@@ -51,18 +37,19 @@ def tag(
         They are fused with the style, unless `method` names an aggregation.
     method: a ranker or an aggregation, in place of a style.
     top: this many phrases, where the method would otherwise choose how many.
+    min_words, max_words, present_only: which phrases may be given.
     exclude: terms to leave out: a list, or the path of a file.
     vocabulary: the only terms allowed, unless `keep_unlisted`: a file, a list or `{term: [synonyms]}`.
     any_language: tag even text in a language that the method was not made for.
     background: the documents from which a ranker takes statistics; by default, `docs`.
+    device: "auto", "cpu" or "cuda".
     """
-    options = {name: value for name, value in locals().items() if name != "docs"}
-    if not isinstance(docs, str):
-        return Tagger(**options)(docs)
-    if _FILE_NAME.fullmatch(docs) and Path(docs).is_file():
+    if isinstance(docs, str) and _FILE_NAME.fullmatch(docs) and Path(docs).is_file():
         raise ValueError(f"{docs} is a file, not a text. Use kpgen.load or kpgen.tag_files.")
-    table = Tagger(**options)(docs)
-    return table[table["selected"] | table["phrase"].isna()].reset_index(drop=True)
+    table = Tagger(style, samples, **options)(docs)
+    if isinstance(docs, str):
+        return table[table["selected"] | table["phrase"].isna()].reset_index(drop=True)
+    return table
 
 
 class Tagger:
@@ -96,7 +83,7 @@ class Tagger:
 
     def __call__(self, docs: pd.DataFrame | str | Iterable[str]) -> pd.DataFrame:
         docs = as_documents(docs)
-        results = self.each(docs)
+        results = list(located(docs, self.each(docs)))
         table = as_table(docs, results)
         unreadable = {
             id_: r.foreign for id_, r in zip(docs["id"].tolist(), results, strict=True) if r.unreadable
@@ -111,7 +98,7 @@ class Tagger:
         return table
 
     def each(self, docs: pd.DataFrame) -> list[Tagged]:
-        """The result for each row of a documents table."""
+        """The result for each row of a documents table, not yet `located`."""
         whole = readable(docs)
         texts = zip(whole["title"].tolist(), whole["abstract"].tolist(), strict=True)
         parts = [legible(*text, self._languages) for text in texts]
@@ -148,9 +135,10 @@ class Tagger:
     @property
     def fingerprint(self) -> str:
         """Equal only for equal options, with files and styles taken by their content."""
-        samples = self.samples and self.samples.fingerprint
-        options = self.method.identity, self.controls.identity, self._languages, samples, self.background
-        return joblib.hash(options)
+        tables = self.samples and self.samples.table, self.background
+        texts = [table.to_csv(index=False) if isinstance(table, pd.DataFrame) else table for table in tables]
+        options = self.method.identity, self.controls.identity, self._languages, texts
+        return sha256(ascii(options).encode()).hexdigest()
 
     def _evidence(self, docs: pd.DataFrame, collection: pd.DataFrame) -> pd.DataFrame | None:
         if self.model is not None:

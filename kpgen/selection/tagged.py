@@ -1,12 +1,13 @@
 """A document's phrases on their way from a method, through the controls and the cut, to a table."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import compress
 from typing import NamedTuple
 
 import pandas as pd
 
-from kpgen.corpus.offsets import Span
+from kpgen.corpus.documents import read_fields
+from kpgen.corpus.offsets import Span, locate
 from kpgen.evaluation.predictions import predictions_table
 from kpgen.text.presence import phrase_key
 
@@ -30,6 +31,9 @@ class Tagged(NamedTuple):
     def cut(self) -> list[Phrase]:
         return list(compress(self.ranking, self.selected))
 
+    def only_cut(self) -> "Tagged":
+        return self._replace(ranking=self.cut, selected=[True] * sum(self.selected))
+
 
 def distinct(ranking: Iterable[Phrase]) -> list[Phrase]:
     """The ranking with only the first inflection of each phrase."""
@@ -37,6 +41,18 @@ def distinct(ranking: Iterable[Phrase]) -> list[Phrase]:
     for phrase in ranking:
         firsts.setdefault(phrase_key(phrase.text), phrase)
     return list(firsts.values())
+
+
+def located(docs: pd.DataFrame, results: Iterable[Tagged], only_cut: bool = False) -> Iterator[Tagged]:
+    """The results with their phrases' offsets."""
+    for fields, tagged in zip(read_fields(docs), results, strict=True):
+        ranking = [
+            Phrase(*phrase[:3], locate(phrase.text, fields) if phrase.present else [])
+            if phrase.offsets is None and (selected or not only_cut)
+            else phrase
+            for phrase, selected in zip(tagged.ranking, tagged.selected, strict=True)
+        ]
+        yield tagged._replace(ranking=ranking)
 
 
 def as_table(docs: pd.DataFrame, results: Sequence[Tagged]) -> pd.DataFrame:

@@ -48,7 +48,7 @@ def legible(title: str, abstract: str, languages: Collection[str]) -> Legible:
     """What is left of a document for a reader of `languages`, or of any if there are none."""
     starts = [*range(0, len(abstract) - _PROBE, _PROBE_EVERY), max(0, len(abstract) - _PROBE)]
     probes = [*(abstract[start : start + _PROBE] for start in starts), *title.split(" [")]
-    if not languages or not any(_foreign(_scores(probe), probe, languages) for probe in probes if probe):
+    if not languages or not any(_is_foreign(probe, languages) for probe in probes if probe):
         return Legible(title, abstract, "")
 
     fields = [[(part, _scores(part)) for part in _SENTENCE_END.split(text)] for text in (title, abstract)]
@@ -81,6 +81,11 @@ def language_name(code: str) -> str:
     return "not language" if code == NO_LANGUAGE else Locale("en").languages.get(code, code)
 
 
+def _is_foreign(text: str, languages: Collection[str]) -> bool:
+    likeliest, _ = _identifier().classify(_words(text))  # quicker than ranking them all
+    return likeliest not in languages and bool(_foreign(_scores(text), text, languages))
+
+
 def _foreign(scores: dict[str, float], text: str, languages: Collection[str]) -> str:
     language, score = next(iter(scores.items()))
     lead = _OWN_LEADS.get(language, _LEAD)
@@ -94,16 +99,20 @@ def _best(scores: dict[str, float], languages: Collection[str]) -> float:
 
 
 def _scores(text: str) -> dict[str, float]:
-    """The log-likelihood of each language, best first. Formulas count only where there is nothing else."""
+    """The log-likelihood of each language, best first."""
+    ranking = _identifier().rank(_words(text))
+    # Those with three letters are mostly dialects, which would split the vote for Chinese or English.
+    return {code: score for code, score in ranking if len(code) == 2 or code == NO_LANGUAGE}
+
+
+def _words(text: str) -> str:
+    """Formulas count only where there is nothing else."""
     words = _FORMULA.sub("", text)
-    return dict(_identifier().rank((words if any(map(str.isalpha, words)) else text).lower()))
+    return (words if any(map(str.isalpha, words)) else text).lower()
 
 
 @cache
 def _identifier() -> Any:
     from py3langid.langid import MODEL_FILE, LanguageIdentifier
 
-    identifier = LanguageIdentifier.from_model_file(MODEL_FILE)
-    # Those with three letters are mostly dialects, which would split the vote for Chinese or English.
-    identifier.set_languages([code for code in identifier.labels if len(code) == 2 or code == NO_LANGUAGE])
-    return identifier
+    return LanguageIdentifier.from_model_file(MODEL_FILE)

@@ -13,7 +13,8 @@ _HINTS = (
 _YEAR = r"(?:19|20)\d\d\b"
 _COPYRIGHT = r"(?i:(?:crown\s)?copyright:?\s?)"
 _OPENING = re.compile(
-    rf"""{_COPYRIGHT}[©ⓒ] | (?<!\w)Â?[©ⓒ](?=\s?(?:{_YEAR}|(?i:copyright|the\sauthor)))
+    rf"""(?!(?<=[a-z ])[abd-z ]) (?:  # none starts here, and saying so halves the time of a search
+      {_COPYRIGHT}[©ⓒ] | (?<!\w)Â?[©ⓒ](?=\s?(?:{_YEAR}|(?i:copyright|the\sauthor)))
     | (?:\A|(?<=[.!?)\]"”…。\n]))[ \t\xa0]{{0,4}}(?:
         [©ⓒ](?!\s[a-z]{{4}}) | (?i:all\srights\sreserved)(?=\s?(?:[.,;)\n]|\Z))
       | (?P<prose>
@@ -28,7 +29,7 @@ _OPENING = re.compile(
         | \([cC]\)\s?(?:{_YEAR}|[Tt]he\s[Aa]uthor)
         | Published\s(?:{_YEAR}|by|under\slicen[sc]e|on\sbehalf) | Licensee\s | Communicated\sby
         | [?\ufffd]?\s?{_YEAR}(?=[^.]{{0,60}}?\s(?:Inc\.|Ltd|B\.V)) )  # the sign was lost in an export
-    )""",
+    ))""",
     re.VERBOSE,
 )
 _SENTENCE = re.compile(r"(?:[^.\n。]|\.(?=[\da-z])){0,600}+[.。]?[)\]]?[ \r]*+\n?")

@@ -55,7 +55,7 @@ def occurrences(phrase: str, text: str) -> list[tuple[int, int]]:
 def _located(text: str) -> tuple[str, list[str], list[int], list[int]]:
     """The stemmed text, its words, and where each word starts in the stems and in the text."""
     words = re.split(r"\s", text)
-    stems = [STEMS[word] for word in words]
+    stems = list(map(STEMS.__getitem__, words))
     in_stems = list(accumulate((len(own) + 1 if own else 0 for own in stems), initial=1))
     in_text = list(accumulate((len(word) + 1 for word in words), initial=0))
     return f" {' '.join(filter(None, stems))} ", words, in_stems, in_text

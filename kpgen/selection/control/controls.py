@@ -1,12 +1,10 @@
-"""From a method's whole rankings to the phrases that the user asked for: map, filter, cut, locate."""
+"""From a method's whole rankings to the phrases that the user asked for: map, filter and cut."""
 
-from collections.abc import Iterator
 from itertools import compress
 
 import pandas as pd
 
 from kpgen.corpus.documents import read_fields
-from kpgen.corpus.offsets import locate
 from kpgen.names import check_count
 from kpgen.selection.control.filters import Exclusions, word_count
 from kpgen.selection.control.term_lists import Terms, read_entries, read_terms
@@ -46,19 +44,12 @@ class Controls:
         self._vocabulary = None if entries is None else Vocabulary(entries, self._excluded)
         self.identity = repr((top, min_words, max_words, present_only, excluded, entries, keep_unlisted))
 
-    def applied(self, rankings: list[list[Phrase]], docs: pd.DataFrame, method: Method) -> Iterator[Tagged]:
-        """The result for each ranking. `docs` hold the user's own text, to which the offsets point."""
+    def applied(self, rankings: list[list[Phrase]], docs: pd.DataFrame, method: Method) -> list[Tagged]:
+        """The result for each ranking. `docs` hold the user's own text, where a vocabulary's terms stand."""
         if self._vocabulary:
             pairs = zip(rankings, read_fields(docs), strict=True)
             rankings = [self._vocabulary.applied(*pair, self.keep_unlisted) for pair in pairs]
-        results = [self._cut(self._filtered(ranking), method) for ranking in rankings]
-        wanted = [[p.text for p in r.ranking if p.present and p.offsets is None] for r in results]
-        for tagged, found in zip(results, map(iter, locate(docs, wanted)), strict=True):
-            ranking = [
-                p if p.offsets is not None else Phrase(*p[:3], next(found) if p.present else [])
-                for p in tagged.ranking
-            ]
-            yield Tagged(ranking, tagged.selected)
+        return [self._cut(self._filtered(ranking), method) for ranking in rankings]
 
     def _filtered(self, ranking: list[Phrase]) -> list[Phrase]:
         if self.present_only:
