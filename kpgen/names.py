@@ -1,4 +1,4 @@
-"""Look things up by the short names that users type."""
+"""Check the names and counts that users type."""
 
 from collections.abc import Collection, Mapping
 from difflib import get_close_matches
@@ -10,9 +10,14 @@ T = TypeVar("T")
 
 def named(what: str, name: str, choices: Mapping[str, T]) -> T:
     """The choice called `name`, or an error that lists the valid names."""
+    return choices[check_name(what, name, choices)]
+
+
+def check_name(what: str, name: str, choices: Collection[str]) -> str:
+    """`name`, if it is one of `choices`."""
     if name not in choices:
         raise unknown(what, name, choices)
-    return choices[name]
+    return name
 
 
 def unknown(what: str, name: str, choices: Collection[str]) -> ValueError:

@@ -13,7 +13,7 @@ from jupyter_client.manager import AsyncKernelManager
 from nbclient.exceptions import DeadKernelError
 
 from kpgen import paths
-from kpgen.names import unknown
+from kpgen.names import check_name
 from kpgen.studies.parameters import StudyParameters
 
 # Extraction comes last, since it alone needs a spaCy model.
@@ -22,13 +22,11 @@ STUDIES = ("generation", "experiments", "records", "selection", "extraction")
 
 def plan(study: str, values: Mapping[str, Any]) -> list[StudyParameters]:
     """The checked parameters of `study`, or of every study for "all", each taking the names it knows."""
-    if study not in (*STUDIES, "all"):
-        raise unknown("study", study, (*STUDIES, "all"))
+    check_name("study", study, (*STUDIES, "all"))
     models = [parameter_model(name) for name in STUDIES if study in (name, "all")]
     known = dict.fromkeys(name for model in models for name in model.model_fields)
     for name in values:
-        if name not in known:
-            raise unknown("parameter", name, known)
+        check_name("parameter", name, known)
     plans = []
     for model in models:
         plans.append(model.check({name: values[name] for name in values if name in model.model_fields}))

@@ -17,7 +17,9 @@ class Parameters(StudyParameters):
     name: str = ""
     loops: bool = True
 """
-START = "from kpgen.run import start\nfrom toy import Parameters\nrun = start(Parameters, globals())"
+START = (
+    "from kpgen.studies.notebook import start\nfrom toy import Parameters\nrun = start(Parameters, globals())"
+)
 
 
 @pytest.fixture

@@ -13,6 +13,7 @@ from kpgen.evaluation.predictions import Answer, Predictions, answers
 from kpgen.evaluation.resampling import harmonic, ratio
 from kpgen.evaluation.scores import Scores
 
+F1 = ("present/f1@m", "present/f1@5", "absent/f1@m", "absent/f1@5")  # what papers report
 _KEY = re.compile(r"(present|absent|all)/(p|r|f1)@(m|inf|[1-9]\d{0,8})")
 _USUAL = [f"{measure}@{cutoff}" for cutoff in ("m", 5, 10) for measure in ("p", "r", "f1")]
 

@@ -5,7 +5,9 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from kpgen.extraction.memory import Memory
+from cachetools import LRUCache
+
+from kpgen.extraction.cache import recall
 from kpgen.extraction.tokens import TAGS, Tokens
 
 # A longer run of nouns is a table or a list that has lost its commas, and is cut into pieces.
@@ -39,14 +41,15 @@ class Rules(NamedTuple):
     min_words: int = 1
 
 
-PREPARED: Memory[tuple[Tokens, Rules], Document] = Memory(
-    budget=1_500_000, size=lambda document: len(document.tokens) + 20
+PREPARED: LRUCache[tuple[Tokens, Rules], Document] = LRUCache(
+    1_500_000, lambda document: len(document.tokens) + 20
 )
 
 
 def prepare(texts: Sequence[Tokens], rules: Rules) -> list[Document]:
     """Each text with its candidates, remembered so that the next ranker finds them ready."""
-    return PREPARED.recall(
+    return recall(
+        PREPARED,
         [(tokens, rules) for tokens in texts],
         lambda missing: [Document(t, find_candidates(t, rules), rules.stop_words) for t, _ in missing],
     )

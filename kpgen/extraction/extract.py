@@ -13,10 +13,10 @@ from kpgen.evaluation.predictions import predictions_table
 from kpgen.extraction.background import Background
 from kpgen.extraction.candidates import Rules, prepare
 from kpgen.extraction.grammar import DEFAULT_GRAMMAR, compile_grammar
+from kpgen.extraction.pos.collection import tokens_of
+from kpgen.extraction.pos.pipeline import DEFAULT_PIPELINE
 from kpgen.extraction.rankers import RANKERS
 from kpgen.extraction.stop_words import StopWords, stop_list
-from kpgen.extraction.tagger import DEFAULT_PIPELINE
-from kpgen.extraction.tagging import tag
 from kpgen.names import check_count, named
 
 # Enough for steady statistics, where a training split may have half a million documents.
@@ -54,9 +54,9 @@ def extract(
     others = None if background is None else readable(_background_documents(background))
     rules = Rules(compile_grammar(grammar), stop_list(stop_words, pipeline), min_words)
 
-    texts = tag(docs, pipeline, processes)
+    texts = tokens_of(docs, pipeline, processes)
     documents = prepare(texts, rules)
-    statistics = Background(texts if others is None else tag(others, pipeline, processes), documents)
+    statistics = Background(texts if others is None else tokens_of(others, pipeline, processes), documents)
     rankings = []
     # On matrices this small, threads only wait for each other, and their number would change the last digits.
     with _thread_pools().limit(limits=1, user_api="blas"):

@@ -9,9 +9,9 @@ from kpgen.evaluation.conventions import CONVENTIONS
 from kpgen.evaluation.matching import Matcher
 from kpgen.extraction.candidates import Rules, find_candidates
 from kpgen.extraction.grammar import DEFAULT_GRAMMAR, compile_grammar
+from kpgen.extraction.pos.collection import tokens_of
+from kpgen.extraction.pos.pipeline import DEFAULT_PIPELINE
 from kpgen.extraction.stop_words import stop_list
-from kpgen.extraction.tagger import DEFAULT_PIPELINE
-from kpgen.extraction.tagging import tag
 from kpgen.extraction.tokens import CONTENT_TAGS, Tokens
 
 
@@ -42,11 +42,11 @@ def derive_stop_words(
         return 2 * len(set(keys).intersection(gold)) / (len(keys) + len(gold))
 
     gains: dict[str, float] = defaultdict(float)
-    labelled = [(tokens, gold) for tokens, gold in zip(tag(docs, pipeline), golds, strict=True) if gold]
+    labelled = [(tokens, gold) for tokens, gold in zip(tokens_of(docs, pipeline), golds, strict=True) if gold]
     for tokens, gold in labelled:
         stop_words = rules.stop_words.intersection(tokens.terms)
         before = f1(tokens, gold, stop_words)
-        words = {term for term, tag_ in zip(tokens.terms, tokens.tags, strict=True) if tag_ in CONTENT_TAGS}
+        words = {term for term, tag in zip(tokens.terms, tokens.tags, strict=True) if tag in CONTENT_TAGS}
         for word in words - stop_words:
             gains[word] += (f1(tokens, gold, stop_words | {word}) - before) / len(labelled)
     return sorted((word for word, gain in gains.items() if gain > threshold), key=lambda w: (-gains[w], w))

@@ -29,7 +29,7 @@ _ANOTHER_LIST = re.compile(
     rf"|[\W_]*+(?:(?:\w++ )?{NAME}s|abstractive|generated|implicit))\W*+(?:json\s*+)?",
     re.IGNORECASE | re.DOTALL,
 )
-_NO_PHRASE = re.compile(
+NO_PHRASE = re.compile(
     rf"[\W_]*+(?:(?:(?:present|absent) )?(?:{NAME}s?|phrase)[ _#-]{{0,2}}(?:\d++|n|one|two|three)"
     rf"|(?:present|absent) {NAME}s?"
     rf"|etc|n/a|none)?[\W_]*+$|{REFUSAL}",
@@ -90,7 +90,7 @@ def list_closed(reply: str) -> bool:
 
     A reply that opens with words may hold drafts or several labelled lists, so the model ends it itself.
     """
-    answer = _answer(reply).removeprefix("```json").removeprefix("```").lstrip()
+    answer = after_reasoning(reply).removeprefix("```json").removeprefix("```").lstrip()
     return answer.startswith("[") and opens_list(answer, 0) and bracketed(answer)[2]
 
 
@@ -103,7 +103,7 @@ def is_looping(reply: str) -> bool:
             return True
     finished = _SEPARATOR.split(recent.lower())[:-1]
     phrases = [phrase for piece in finished if (phrase := _DECORATION.sub("", piece).strip())]
-    most = _STALE if phrases and _NO_PHRASE.match(phrases[-1]) else _COUNTING  # "keyphrase 12" is not one
+    most = _STALE if phrases and NO_PHRASE.match(phrases[-1]) else _COUNTING  # "keyphrase 12" is not one
     if len(phrases) >= most and len({_DIGITS.sub("", phrase) for phrase in phrases[-most:]}) == 1:
         return True
     # Healthy lists repeat themselves too, so a cycle must come round three more times with nothing new.
@@ -115,7 +115,7 @@ def is_looping(reply: str) -> bool:
     return False
 
 
-def _answer(reply: str) -> str:
+def after_reasoning(reply: str) -> str:
     """What follows the model's reasoning, whose opening tag may have been in the chat template."""
     answer = _THINKING.split(reply.lstrip("\ufeff"))[-1]
     if _STILL_THINKING.match(answer):
@@ -129,7 +129,7 @@ def _phrases(reply: str, cut_off: bool) -> list[str]:
             items = json.loads(reply)
             if all(type(item) is str for item in items):
                 return _tidy(items)
-    answer, fewest = _answer(reply), 1
+    answer, fewest = after_reasoning(reply), 1
     if "\n<think>" in answer:  # reasoning that began after a few words, and never ended
         return []
     # The caller may have left the prefill out, or the model may have ignored it.
@@ -177,7 +177,7 @@ def _tidy(items: list[str]) -> list[str]:
             phrase = phrase.replace("**", "").strip()
         if phrase.count('"') == 1 and not _INCHES.search(phrase):
             phrase = phrase.replace('"', "").strip()
-        if not (phrase.endswith(":") or _NO_PHRASE.match(phrase)):
+        if not (phrase.endswith(":") or NO_PHRASE.match(phrase)):
             # Half of an escaped pair could not be saved as UTF-8.
             phrases.append(phrase if phrase.isascii() else _SURROGATE.sub("\ufffd", phrase))
     return phrases

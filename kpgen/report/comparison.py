@@ -8,15 +8,13 @@ import pandas as pd
 
 from kpgen.evaluation import resampling
 from kpgen.evaluation.conventions import Convention
-from kpgen.evaluation.metrics import evaluate_each, metric_label
+from kpgen.evaluation.metrics import F1, evaluate_each, metric_label
 from kpgen.evaluation.predictions import Predictions
 from kpgen.evaluation.scores import Scores
 from kpgen.evaluation.semantic import KPEVAL_ENCODER, Encoder, evaluate_semantic
 from kpgen.evaluation.significance import ALPHA, holm, paired
-from kpgen.names import named
+from kpgen.names import check_name
 from kpgen.report.table import Cell, Table
-
-METRICS = ("present/f1@m", "present/f1@5", "absent/f1@m", "absent/f1@5")
 
 
 @dataclass(frozen=True, repr=False)
@@ -34,7 +32,7 @@ def compare(
     systems: Mapping[str, Predictions],
     docs: pd.DataFrame,
     baseline: str | None = None,
-    metrics: str | Sequence[str] = METRICS,
+    metrics: str | Sequence[str] = F1,
     convention: str | Convention = "standard",
     *,
     encoder: Encoder = KPEVAL_ENCODER,
@@ -53,7 +51,7 @@ def compare(
             'compare needs a metric and named predictions, like {"voted": voted, "ranked": ranked}.'
         )
     baseline = next(iter(systems)) if baseline is None else baseline
-    named("system", str(baseline), dict.fromkeys(map(str, systems)))
+    check_name("system", str(baseline), list(map(str, systems)))
 
     semantic_keys = [key for key in keys if key.startswith("semantic/")]
     exact = evaluate_each(systems, docs, convention)
@@ -67,6 +65,22 @@ def compare(
     signatures = dict.fromkeys(report.signature.replace("|", " | ") for report in reports.values())
     caption = f"{_caption(str(baseline), int(results['p'].count()))} {'; '.join(signatures)}"
     return Comparison(_cells(results), caption, results=results)
+
+
+def against_baseline(comparison: Comparison, row: str) -> str:
+    """A line for each metric on how `row` stands to the comparison's baseline."""
+    lines = []
+    for metric, found in comparison.results.loc[row].iterrows():
+        side = "above" if found["difference"] > 0 else "below"
+        reading = (
+            f"{side} the baseline" if found["p_holm"] < ALPHA else "not shown to differ from the baseline"
+        )
+        lines.append(
+            f"{row}, {metric.partition('/')[0]} {metric_label(metric)}: {reading} "
+            f"({found['difference']:+.1f} points, 95% interval {found['difference_low']:+.1f} to "
+            f"{found['difference_high']:+.1f}, corrected p = {found['p_holm']:.3f})."
+        )
+    return "\n".join(lines)
 
 
 def _results(reports: dict[tuple[str, str], Scores], baseline: str, seed: int) -> pd.DataFrame:

@@ -3,8 +3,8 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+from kpgen.evaluation.findings import MARGIN, MIN_DOCUMENTS, Finding, ahead, judge_claim
 from kpgen.evaluation.significance import ALPHA
-from kpgen.evaluation.verdicts import MARGIN, MIN_DOCUMENTS, Finding, ahead, judge_claim
 from kpgen.report.published import marked
 from kpgen.report.table import Cell, Table, frame_of
 

@@ -9,15 +9,10 @@ import pandas as pd
 
 from kpgen.corpus.documents import as_documents
 from kpgen.evaluation.conventions import Convention, as_convention
+from kpgen.evaluation.joining import by_document, phrase_list, positions, refuse_repeats
 from kpgen.evaluation.matching import Matcher
-from kpgen.evaluation.predictions import (
-    by_document,
-    phrase_list,
-    positions,
-    predictions_table,
-    refuse_repeats,
-)
-from kpgen.names import named
+from kpgen.evaluation.predictions import predictions_table
+from kpgen.names import check_name
 from kpgen.selection import orders
 from kpgen.selection.cut import dynamic_cut, rounded_mean
 
@@ -42,7 +37,7 @@ def aggregate(
     `single` takes the lowest-numbered sample alone. A phrase's `score` is the share of samples that hold it,
     and its wording is that of the best sample among them. `seed` shuffles the union.
     """
-    named("aggregation", method, LABELS)
+    check_name("aggregation", method, LABELS)
     docs, matcher = as_documents(docs), Matcher(as_convention(convention))
     phrases, scores, selected, present = [], [], [], []
     lists = keyed_samples(samples, docs, matcher, single=method == "single")

@@ -1,4 +1,4 @@
-"""The parameters of the experiments: a grid of models, prompts and datasets, and paper A's claims."""
+"""The parameters of `kpgen run experiments`: a grid of models, prompts and datasets."""
 
 from dataclasses import asdict
 from pathlib import Path

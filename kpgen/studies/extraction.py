@@ -1,38 +1,26 @@
 """The parameters of `kpgen run extraction`."""
 
 from pathlib import Path
-from typing import Annotated, Self
+from typing import Any, Self
 
-from pydantic import NonNegativeInt, PositiveInt, field_validator, model_validator
+from pydantic import PositiveInt, field_validator, model_validator
 
 from kpgen.corpus.loading import check_source
-from kpgen.evaluation.conventions import CONVENTIONS
+from kpgen.extraction.pos.pipeline import DEFAULT_PIPELINE
 from kpgen.extraction.stop_words import added_words
-from kpgen.extraction.tagger import DEFAULT_PIPELINE
-from kpgen.generation.backend import BackendName, Mode
-from kpgen.generation.generate import DEFAULT_MODEL
-from kpgen.studies.paper_b.datasets import ALL
-from kpgen.studies.parameters import Count, File, StudyParameters, one_of
+from kpgen.studies.dataset import LabelledParameters
+from kpgen.studies.paper_b.datasets import ALL, Collection, load_collections
+from kpgen.studies.parameters import ConventionName
 
 
-class Parameters(StudyParameters):
+class Parameters(LabelledParameters):
     study = "extraction"
 
-    dataset: str = "sample"
-    split: str = "test"
-    limit: PositiveInt | None = None
-    seed: NonNegativeInt = 0
-    gold: str | None = None
     stop_words: str = "extended"
     pipeline: str = DEFAULT_PIPELINE
-    # The rest concerns only the comparison with a language model.
-    model: str | None = DEFAULT_MODEL
-    backend: BackendName = "local"
-    mode: Mode = "exact"
-    n: Count = 10
+    # These two concern only the comparison with a language model.
     model_limit: PositiveInt | None = 100
-    samples: File | None = None
-    convention: Annotated[str, one_of("convention", CONVENTIONS)] = "standard"
+    convention: ConventionName = "standard"
 
     @field_validator("stop_words")
     @classmethod
@@ -55,13 +43,12 @@ class Parameters(StudyParameters):
         return self
 
     @property
-    def source(self) -> str:
-        """Whose the samples are, for a caption."""
-        return (
-            f"those of {Path(self.samples).name}"
-            if self.samples
-            else f"{self.n} from {self.model}, {self.mode} mode"
-        )
+    def options(self) -> dict[str, Any]:
+        """The keywords of `extract`."""
+        return self.model_dump(include={"stop_words", "pipeline"})
+
+    def collections(self) -> list[Collection]:
+        return load_collections(self.dataset, self.split, self.limit, self.seed, self.gold)
 
     def steps(self, notebooks: list[Path]) -> list[Path]:
         """The last notebook is the comparison with a language model."""

@@ -1,30 +1,21 @@
-"""The parameters of the generation study: one model and one prompt on one dataset, stage by stage."""
+"""The parameters of `kpgen run generation`: one model and one prompt on one dataset, stage by stage."""
 
-from pathlib import Path
-from typing import Annotated, Self
+from typing import Self
 
 from pydantic import NonNegativeInt, PositiveInt, model_validator
 
-from kpgen.evaluation.conventions import CONVENTIONS
-from kpgen.generation.backend import BackendName, Mode
 from kpgen.generation.generate import DEFAULT_MODEL
 from kpgen.report.paper_a import labels
+from kpgen.studies.dataset import LabelledParameters
 from kpgen.studies.paper_a.cell import Cell, Dtype, Model, Temperature
-from kpgen.studies.parameters import Count, Dataset, File, StudyParameters, one_of
+from kpgen.studies.parameters import ConventionName
 
 
-class Parameters(StudyParameters):
+class Parameters(LabelledParameters):
     study = "generation"
 
-    dataset: Dataset = "sample"
-    split: str = "test"
-    limit: PositiveInt | None = None
-    gold: str | None = None
-    convention: Annotated[str, one_of("convention", CONVENTIONS)] = "standard"
-    samples: File | None = None
+    convention: ConventionName = "standard"
     model: str = DEFAULT_MODEL
-    backend: BackendName = "local"
-    mode: Mode = "exact"
     revision: str | None = None
     dtype: Dtype = "auto"
     device: str = "auto"
@@ -32,9 +23,7 @@ class Parameters(StudyParameters):
     prefill: str | None = None
     examples: NonNegativeInt = 0
     examples_from: str = "builtin"
-    n: Count = 10
     temperature: Temperature = 0.8
-    seed: int = 0
     max_tokens: PositiveInt = 500
     stop_loops: bool = True
     greedy: bool = True
@@ -51,7 +40,7 @@ class Parameters(StudyParameters):
         model = Model(name=self.model, **self.model_dump(include=set(Model.model_fields) - {"limit"}))
         return Cell(
             model=model,
-            model_label=Path(self.samples).name if self.samples else model.title,
+            model_label=self.source if self.samples else model.title,
             dataset_label=labels.dataset_label(self.dataset, self.split),
             search="sample",
             **shared,

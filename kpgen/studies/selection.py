@@ -1,38 +1,25 @@
 """The parameters of `kpgen run selection`."""
 
-from pathlib import Path
-from typing import Annotated, Any, Self
+from typing import Annotated, Self
 
-from pydantic import Field, NonNegativeInt, PositiveInt, field_validator, model_validator
+from pydantic import Field, field_validator, model_validator
 
 from kpgen.corpus.loading import check_source
-from kpgen.evaluation.conventions import CONVENTIONS
-from kpgen.generation.backend import BackendName, Mode
-from kpgen.generation.generate import DEFAULT_MODEL
 from kpgen.report.paper_a.labels import CONVENTION, benchmark_of
 from kpgen.selection.learned.style import load_style
-from kpgen.studies.parameters import Count, Dataset, File, StudyParameters, one_of
+from kpgen.studies.dataset import LabelledParameters
+from kpgen.studies.parameters import ConventionName, Dataset
 
 FEWEST = 6  # documents to fit on: one for each fold of `fit`, and one to spare
 
 
-class Parameters(StudyParameters):
+class Parameters(LabelledParameters):
     study = "selection"
 
-    dataset: Dataset = "sample"
-    split: str = "test"
-    limit: PositiveInt | None = None
     train: Dataset | None = None
     train_limit: Annotated[int, Field(ge=FEWEST)] = 500
-    gold: str | None = None
     style: str | None = None
-    samples: File | None = None
-    model: str | None = DEFAULT_MODEL
-    backend: BackendName = "local"
-    mode: Mode = "exact"
-    n: Count = 10
-    convention: Annotated[str, one_of("convention", CONVENTIONS)] | None = None
-    seed: NonNegativeInt = 0
+    convention: ConventionName | None = None
 
     @field_validator("style")
     @classmethod
@@ -55,15 +42,3 @@ class Parameters(StudyParameters):
     def rules(self) -> str:
         """The convention: by default paper A's on its benchmarks, so that its results compare."""
         return self.convention or (CONVENTION if self.benchmark else "standard")
-
-    @property
-    def generation(self) -> dict[str, Any] | None:
-        """The keywords of `generate`, unless the run has a file of samples or no model."""
-        if self.samples or not self.model:
-            return None
-        return self.model_dump(include={"model", "backend", "mode", "n", "seed"})
-
-    @property
-    def source(self) -> str:
-        """Whose the samples are, for a caption."""
-        return Path(self.samples).name if self.samples else f"{Path(str(self.model)).name}, n = {self.n}"

@@ -2,7 +2,8 @@ import pandas as pd
 import pytest
 from pytest import approx
 
-from kpgen import compare, evaluate
+from kpgen import compare, evaluate, load
+from kpgen.report.comparison import against_baseline
 
 DOCS = pd.DataFrame({"title": "cats", "keyphrases": [["cat"]] * 40})
 
@@ -57,3 +58,14 @@ def test_names_stay_text(pdflatex):
     table = compare(dict(zip(names, SYSTEMS.values(), strict=False)), DOCS)
     assert "Output written" in pdflatex(table.to_latex())
     assert "&lt;b&gt;bold" in table._repr_html_()
+
+
+def test_a_gain_a_loss_and_a_tie_are_worded_apart():
+    docs = load("sample")
+    gold = dict(zip(docs["id"], docs["keyphrases"], strict=True))
+    half = {id_: phrases[::2] for id_, phrases in gold.items()}
+    systems = {"half": half, "same": half, "gold": gold, "none": {id_: [] for id_ in gold}}
+    comparison = compare(systems, docs, metrics="all/f1@m")
+    assert "above the baseline" in against_baseline(comparison, "gold")
+    assert "below the baseline" in against_baseline(comparison, "none")
+    assert "not shown to differ from the baseline (+0.0 points" in against_baseline(comparison, "same")

@@ -1,9 +1,7 @@
-from typing import Annotated
-
 import pytest
 from pydantic import PositiveInt
 
-from kpgen.studies.parameters import Dataset, StudyParameters, one_of
+from kpgen.studies.parameters import ConventionName, Dataset, StudyParameters
 
 
 class Toy(StudyParameters):
@@ -16,7 +14,7 @@ class Toy(StudyParameters):
     examples: int | str = 0
     seeds: tuple[int, ...] = (0,)
     languages: list[str] | None = None
-    method: Annotated[str, one_of("method", ["union", "concat"])] = "union"
+    convention: ConventionName = "standard"
 
 
 @pytest.mark.parametrize(
@@ -52,7 +50,7 @@ def test_text_is_read_by_the_type_of_its_field(name, given, meant):
         ({"loops": "maybe"}, "valid boolean"),
         ({"name": 7}, "with -r"),
         ({"seeds": "[1"}, "Write a list as"),
-        ({"method": "onion"}, "Did you mean 'union'"),
+        ({"convention": "standart"}, "Did you mean 'standard'"),
         ({"dataset": "inspect"}, "Did you mean 'inspec'"),
     ],
 )

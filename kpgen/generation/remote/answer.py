@@ -3,8 +3,9 @@
 from pydantic import BaseModel, ValidationError
 
 from kpgen.generation.backend import Finish, Sample
-from kpgen.generation.parser import is_looping, join
+from kpgen.generation.parser import join
 from kpgen.generation.remote.server import RequestFailed
+from kpgen.generation.stopping import is_looping
 
 PLACEHOLDER = -9999  # OpenAI's mark for a token outside the likeliest twenty
 UNLIKELY = -10.0  # what such a token counts as: rare, yet not enough to swamp the sample's mean

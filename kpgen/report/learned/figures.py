@@ -12,13 +12,13 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 
 from kpgen.evaluation.metrics import metric_label
-from kpgen.report import style
+from kpgen.report import plotting
 from kpgen.report.comparison import Comparison
 from kpgen.report.learned.labels import AGGREGATIONS, FUSIONS, PRESENT, RANKERS, STYLES
 from kpgen.report.published import marked
 
 _SCORE, _GAIN = ["score", "low", "high"], ["difference", "difference_low", "difference_high"]
-_BLUE, _ORANGE, _GREEN, _GREY = (style.COLOURS[at] for at in (5, 6, 4, 1))
+_BLUE, _ORANGE, _GREEN, _GREY = (plotting.COLOURS[at] for at in (5, 6, 4, 1))
 _PAPER = marked("Paper A, no labels")
 _FAMILIES = {RANKERS: _GREY, AGGREGATIONS: _ORANGE, STYLES: _BLUE, FUSIONS: _GREEN, _PAPER: "black"}
 _MARKERS = "os^vD<>PX*"  # ten that differ in one colour
@@ -28,12 +28,12 @@ _BARS = "(bars: 95% intervals)"
 
 def learning_curve(curve: Comparison) -> Figure:
     """The comparison's systems are named by the number of documents, and 0 is its baseline."""
-    with style.canvas(style.PAGE, 2.6, 1, 2) as (figure, axes):
+    with plotting.canvas(plotting.PAGE, 2.6, 1, 2) as (figure, axes):
         for shift, metric, look in zip((-0.05, 0.05), PRESENT, (5, 6), strict=True):
             rows = curve.results.xs(metric, level="metric").fillna(0)
             for ax, columns in zip(axes[0], (_SCORE, _GAIN), strict=True):
                 places = np.arange(len(rows))
-                _points(ax, places + shift, rows[columns], label=metric_label(metric), **style.look(look))
+                _points(ax, places + shift, rows[columns], label=metric_label(metric), **plotting.look(look))
                 ax.set_xticks(places, rows.index)
         axes[0, 0].set_ylabel("Present F1 (%)")
         figure.legend(*axes[0, 0].get_legend_handles_labels(), loc="outside upper center", ncols=2)
@@ -44,12 +44,12 @@ def learning_curve(curve: Comparison) -> Figure:
 
 
 def calibration_plot(bins: pd.DataFrame) -> Figure:
-    with style.canvas(style.COLUMN, 3.3) as (figure, axes):
+    with plotting.canvas(plotting.COLUMN, 3.3) as (figure, axes):
         ax = axes[0, 0]
         ax.plot([0, 100], [0, 100], color=_GREY, linewidth=0.6)
         systems = bins[bins["phrases"] >= _FEWEST_IN_BIN].groupby(level="System", sort=False)
         for look, (system, own) in zip((0, 5, 4), systems, strict=False):
-            _points(ax, own["claimed"], own[["found", "low", "high"]], label=system, **style.look(look))
+            _points(ax, own["claimed"], own[["found", "low", "high"]], label=system, **plotting.look(look))
         ax.set(xlim=(0, 100), ylim=(0, 102), ylabel="Phrases that are gold (%)")
         ax.set_xlabel(f"Probability given (%)\n{_BARS}")
         figure.legend(loc="outside lower center")
@@ -59,7 +59,10 @@ def calibration_plot(bins: pd.DataFrame) -> Figure:
 def ablation_plot(ablation: Comparison) -> Figure:
     """Each system's difference from the first."""
     baseline, *names = ablation.frame.index
-    with style.canvas(style.PAGE, 0.8 + 0.18 * len(names), 1, 2, sharex=True, sharey=True) as (figure, axes):
+    with plotting.canvas(plotting.PAGE, 0.8 + 0.18 * len(names), 1, 2, sharex=True, sharey=True) as (
+        figure,
+        axes,
+    ):
         for ax, metric in zip(axes[0], PRESENT, strict=True):
             rows = ablation.results.xs(metric, level="metric")
             value, low, high = rows.loc[names, _GAIN].to_numpy().T
@@ -80,7 +83,10 @@ def cost_plot(comparison: Comparison, seconds: Mapping[tuple[str, str], float], 
     points += [(_PAPER, name, np.nan, pd.DataFrame([[value] * 3])) for name, value in theirs.items()]
     untimed = [name for _, name, cost, _ in points if isnan(cost)]
     widths = [14, 1 + len(untimed) / 2] if untimed else [1]
-    with style.canvas(style.PAGE, 4.2, 1, len(widths), sharey=True, width_ratios=widths) as (figure, axes):
+    with plotting.canvas(plotting.PAGE, 4.2, 1, len(widths), sharey=True, width_ratios=widths) as (
+        figure,
+        axes,
+    ):
         timed, strip = axes[0, 0], axes[0, -1]
         entries = []
         for family, own in groupby(points, lambda point: point[0]):

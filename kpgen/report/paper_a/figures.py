@@ -10,7 +10,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from kpgen.evaluation.metrics import metric_label
-from kpgen.report import style
+from kpgen.report import plotting
 from kpgen.report.paper_a.labels import BASELINE, GREEDY, KINDS, MERGES
 
 _METHODS = (BASELINE, GREEDY, *MERGES)
@@ -19,7 +19,7 @@ _METHODS = (BASELINE, GREEDY, *MERGES)
 def aggregations(scores: pd.DataFrame) -> Figure:
     """F1@M and F1@5 of each `row`, for present and for absent phrases."""
     rows = [row for row in (GREEDY, BASELINE, *MERGES) if row in set(scores["row"])]
-    with style.canvas(style.COLUMN, 3.2, rows=2) as (figure, axes):
+    with plotting.canvas(plotting.COLUMN, 3.2, rows=2) as (figure, axes):
         for ax, kind in zip(axes[:, 0], KINDS, strict=True):
             for shift, cutoff, face in ((-0.17, "m", None), (0.17, "5", "white")):
                 metric = f"{kind}/f1@{cutoff}"
@@ -36,7 +36,7 @@ def aggregations(scores: pd.DataFrame) -> Figure:
 def sample_curve(curve: pd.DataFrame) -> Figure:
     """F1@M of each merge against the number of `samples` merged."""
     sizes = sorted(set(curve["samples"]))
-    with style.canvas(style.COLUMN, 3.4, rows=2, sharex=True) as (figure, axes):
+    with plotting.canvas(plotting.COLUMN, 3.4, rows=2, sharex=True) as (figure, axes):
         for ax, kind in zip(axes[:, 0], KINDS, strict=True):
             for shift, row in zip(_dodged(len(MERGES), 0.4), MERGES, strict=True):
                 line = curve[(curve["row"] == row) & (curve["metric"] == f"{kind}/f1@m")]
@@ -53,9 +53,9 @@ def phrase_profile(profile: pd.DataFrame) -> Figure:
     """For each `source`, the share of phrases of each length and the number of each kind, as bars."""
     sources = list(dict.fromkeys(profile["source"]))
     panels = {"length": ("Words in the phrase", "Phrases (%)"), "count": ("", "Phrases per document")}
-    with style.canvas(style.COLUMN, 2.2, columns=2, width_ratios=[3, 2]) as (figure, axes):
+    with plotting.canvas(plotting.COLUMN, 2.2, columns=2, width_ratios=[3, 2]) as (figure, axes):
         for ax, (panel, (xlabel, ylabel)) in zip(axes[0], panels.items(), strict=True):
-            for source, shift, colour in zip(sources, _dodged(2, 0.8), style.COLOURS[1::4], strict=True):
+            for source, shift, colour in zip(sources, _dodged(2, 0.8), plotting.COLOURS[1::4], strict=True):
                 bars = profile[(profile["panel"] == panel) & (profile["source"] == source)]
                 places = np.arange(len(bars))
                 ax.bar(places + shift, bars["value"], 0.4, color=colour, label=source)
@@ -69,7 +69,7 @@ def phrase_profile(profile: pd.DataFrame) -> Figure:
 def gains(differences: pd.DataFrame, against: str) -> Figure:
     """Each `row`'s paired difference in F1@M from the row it is compared with, by model and dataset."""
     if differences.empty:
-        with style.canvas(style.COLUMN, 0.4) as (figure, axes):
+        with plotting.canvas(plotting.COLUMN, 0.4) as (figure, axes):
             axes[0, 0].set_axis_off()
             axes[0, 0].text(0.5, 0.5, "This run has no cells for this figure.", ha="center", va="center")
         return figure
@@ -78,7 +78,7 @@ def gains(differences: pd.DataFrame, against: str) -> Figure:
     heights = [len(names) * (0.1 + 0.08 * len(rows)) for names in datasets]
     height = sum(heights) + 0.3 * len(heights) + 0.6 + 0.17 * np.ceil(len(rows) / _legend_columns(rows))
     options = {"height_ratios": heights, "sharex": "col", "sharey": "row"}
-    with style.canvas(style.COLUMN, height, len(heights), 2, **options) as (figure, axes):
+    with plotting.canvas(plotting.COLUMN, height, len(heights), 2, **options) as (figure, axes):
         for pair, (model, names) in zip(axes, datasets.items(), strict=True):
             for ax, kind in zip(pair, KINDS, strict=True):
                 own = differences[(differences["model"] == model) & (differences["metric"] == f"{kind}/f1@m")]
@@ -100,7 +100,7 @@ def gains(differences: pd.DataFrame, against: str) -> Figure:
 
 def _look(row: str, rows: Sequence[str]) -> dict[str, Any]:
     """A method keeps its colour and marker in every figure. Other rows take theirs from their place."""
-    return style.look(_METHODS.index(row) if set(rows) <= set(_METHODS) else -1 - rows.index(row))
+    return plotting.look(_METHODS.index(row) if set(rows) <= set(_METHODS) else -1 - rows.index(row))
 
 
 def _points(ax: Axes, places: Any, points: pd.DataFrame, sideways: bool, **look: Any) -> None:

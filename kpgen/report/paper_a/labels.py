@@ -7,7 +7,6 @@ from kpgen.selection.aggregation import LABELS
 CONVENTION = "mohan2025"
 OURS = "This run"
 KINDS = ("present", "absent")
-F1 = ("present/f1@m", "present/f1@5", "absent/f1@m", "absent/f1@5")
 RECALL = ("absent/r@10", "absent/r@inf")
 PROMPTS = {
     "baseline": "Baseline",

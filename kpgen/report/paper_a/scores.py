@@ -8,9 +8,9 @@ from dataclasses import dataclass
 
 import pandas as pd
 
-from kpgen.evaluation.metrics import metric_label
+from kpgen.evaluation.metrics import F1, metric_label
 from kpgen.report.paper_a import labels
-from kpgen.report.paper_a.labels import BASELINE, BENCHMARKS, F1, FREQUENCY, GREEDY, MERGES, RECALL
+from kpgen.report.paper_a.labels import BASELINE, BENCHMARKS, FREQUENCY, GREEDY, MERGES, RECALL
 from kpgen.report.published import PAPER_A, marked, published
 from kpgen.report.table import Cell, Table
 

@@ -9,7 +9,7 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from kpgen.report import style
+from kpgen.report import plotting
 from kpgen.report.paper_b.labels import LABELS, MODEL, PAPER_SETS, RANKER, K
 from kpgen.report.paper_b.measures import Measures, published_measures, with_interval
 from kpgen.report.published import marked
@@ -18,19 +18,19 @@ _X, _Y = f"Single words among the first {K} phrases", f"Gain in F1@{K} from the 
 # Cool colours and filled markers for reader sets; warm and hollow for author sets.
 _LOOKS: dict[str | None, dict[str, Any]] = {
     name: {
-        "color": style.COLOURS[colour],
+        "color": plotting.COLOURS[colour],
         "marker": marker,
         "fillstyle": "full" if paper.annotators == "reader" else "none",
     }
     for (name, paper), colour, marker in zip(PAPER_SETS.items(), (5, 3, 4, 6, 2, 7), "os^os^", strict=True)
 }
-_LOOKS[None] = {"color": style.COLOURS[0], "marker": "D"}
+_LOOKS[None] = {"color": plotting.COLOURS[0], "marker": "D"}
 
 
 def problem_figure(results: Sequence[Measures]) -> Figure:
     """A point for each ranker on each collection, beside the same picture of the paper's numbers."""
     panels = {"kpgen (bars: 95% intervals)": results, marked("Paper B"): list(published_measures().values())}
-    with style.canvas(style.PAGE, 3.2, 1, 2, sharex=True, sharey=True) as (figure, axes):
+    with plotting.canvas(plotting.PAGE, 3.2, 1, 2, sharex=True, sharey=True) as (figure, axes):
         legend: dict[str | None, tuple[Any, str]] = {}
         for ax, (title, collections) in zip(axes[0], panels.items(), strict=True):
             for measures in collections:
@@ -51,8 +51,8 @@ def problem_figure(results: Sequence[Measures]) -> Figure:
 
 def language_model_figure(effects: Mapping[str, pd.DataFrame]) -> Figure:
     """The same axes, with rankers and aggregated samples on the same documents."""
-    width = style.COLUMN if len(effects) == 1 else style.PAGE
-    with style.canvas(width, 3.0, 1, len(effects), sharex=True, sharey=True) as (figure, axes):
+    width = plotting.COLUMN if len(effects) == 1 else plotting.PAGE
+    with plotting.canvas(width, 3.0, 1, len(effects), sharex=True, sharey=True) as (figure, axes):
         for ax, (label, frame) in zip(axes[0], effects.items(), strict=True):
             series = {RANKER: frame.loc[RANKER]} | {
                 method: frame.loc[[(MODEL, method)]] for method in frame.loc[MODEL].index
@@ -61,7 +61,7 @@ def language_model_figure(effects: Mapping[str, pd.DataFrame]) -> Figure:
             # Grey for the rankers. An aggregation has the look that it has in paper A's figures.
             for (name, rows), look in zip(series.items(), (1, 0, 2, 3, 4, 5), strict=True):
                 bars = list(zip(rows["low"], rows["high"], strict=True))
-                legend[name] = _draw(ax, rows["single"], rows["gain"], bars, style.look(look))
+                legend[name] = _draw(ax, rows["single"], rows["gain"], bars, plotting.look(look))
             ax.set_title("\n(".join(fill(part, 36) for part in label.rsplit(" (", 1)))
         axes[0, 0].set_ylabel(_Y)
         axes[0, len(effects) // 2].set_xlabel(f"{_X}\n(bars: 95% intervals)")
@@ -72,7 +72,7 @@ def language_model_figure(effects: Mapping[str, pd.DataFrame]) -> Figure:
 
 
 def _draw(ax: Axes, singles: Any, gains: Any, bars: list[tuple[float, float]], look: dict[str, Any]) -> Any:
-    ax.axhline(0, color=style.COLOURS[1], linewidth=0.6, zorder=0)
+    ax.axhline(0, color=plotting.COLOURS[1], linewidth=0.6, zorder=0)
     if bars:
         ax.vlines(singles, *zip(*bars, strict=True), color=look["color"], linewidth=0.6, alpha=0.5)
     return ax.plot(singles, gains, linestyle="none", markersize=4, **look)[0]

@@ -15,8 +15,8 @@ import pandas as pd
 from kpgen.corpus.documents import subset
 from kpgen.extraction.candidates import PREPARED
 from kpgen.extraction.extract import extract
-from kpgen.extraction.tagger import DEFAULT_PIPELINE, load_pipeline
-from kpgen.extraction.tagging import TAGGED
+from kpgen.extraction.pos.collection import TAGGED
+from kpgen.extraction.pos.pipeline import DEFAULT_PIPELINE, load_pipeline
 from kpgen.generation.generate import generate
 from kpgen.report.learned.labels import AGGREGATIONS, FUSIONS, RANKERS, STYLES, fused_label, style_label
 from kpgen.report.paper_b.labels import LABELS as RANKER_LABELS

@@ -7,9 +7,7 @@ import pandas as pd
 
 from kpgen.corpus.documents import subset
 from kpgen.corpus.loading import splits
-from kpgen.generation.generate import generate
-from kpgen.generation.samples import load_samples
-from kpgen.studies.documents import load_labelled
+from kpgen.studies.documents import load_labelled, with_samples
 from kpgen.studies.selection import FEWEST, Parameters
 
 
@@ -34,7 +32,7 @@ def material(run: Parameters) -> Material:
             f"fitting needs {FEWEST} labelled records that are not among the test documents, and there are "
             f"{len(train)}. Give a dataset of {2 * FEWEST} or more, or other records as the parameter train."
         )
-    return Material(train, *_with_samples(test, run))
+    return Material(train, *with_samples(test, run, run.limit))
 
 
 def _training_split(source: str) -> str | None:
@@ -61,19 +59,3 @@ def _apart(train: pd.DataFrame, test: pd.DataFrame) -> pd.DataFrame:
 def _letters(docs: pd.DataFrame) -> pd.Series:
     """Each text without the case, spacing and punctuation in which two exports differ."""
     return (docs["title"] + docs["abstract"]).map(lambda text: "".join(filter(str.isalnum, text.casefold())))
-
-
-def _with_samples(test: pd.DataFrame, run: Parameters) -> tuple[pd.DataFrame, pd.DataFrame | None]:
-    if run.samples:
-        samples = load_samples(run.samples)
-        test = subset(test[test["id"].isin(samples["id"])], run.limit, run.seed)
-        if test.empty:
-            raise ValueError(f"no id in {run.samples} names a test document of {run.dataset}.")
-        return test, samples[samples["id"].isin(test["id"])]
-    test = subset(test, run.limit, run.seed)
-    try:
-        return test, run.generation and generate(test, **run.generation)
-    except OSError as error:
-        raise OSError(
-            f"{error}\nA style needs no language model: set the parameter model to none."
-        ) from error

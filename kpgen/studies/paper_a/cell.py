@@ -13,7 +13,7 @@ from kpgen.corpus.loading import check_source, is_name
 from kpgen.generation.backend import BackendName, Mode
 from kpgen.generation.examples import draw_examples
 from kpgen.generation.prompts import user_template
-from kpgen.names import unknown
+from kpgen.names import check_name
 from kpgen.report.paper_a import labels
 from kpgen.studies.documents import load_labelled
 
@@ -36,8 +36,7 @@ class Strict(BaseModel):
                 f"expected settings such as `{next(iter(cls.model_fields))}: ...`, not {values!r:.60}."
             )
         for name in values:
-            if name not in cls.model_fields:
-                raise unknown("setting", name, cls.model_fields)
+            check_name("setting", name, cls.model_fields)
         return values
 
 

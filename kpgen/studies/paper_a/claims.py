@@ -2,9 +2,10 @@
 
 from collections.abc import Sequence
 
-from kpgen.evaluation.verdicts import Expectation, Finding
+from kpgen.evaluation.findings import Expectation, Finding
+from kpgen.evaluation.metrics import F1
 from kpgen.report.paper_a import labels
-from kpgen.report.paper_a.labels import BASELINE, F1, FREQUENCY, KINDS, MERGES
+from kpgen.report.paper_a.labels import BASELINE, FREQUENCY, KINDS, MERGES
 from kpgen.report.paper_a.scores import published_scores
 from kpgen.report.table import Table
 from kpgen.report.verdicts import verdicts_table
@@ -58,7 +59,7 @@ def findings(results: Results, convention: str) -> dict[str, list[Finding]]:
     }
 
 
-def verdict_table(results: Results, convention: str, claims: Sequence[str] = tuple(CLAIMS)) -> Table:
+def claims_table(results: Results, convention: str, claims: Sequence[str] = tuple(CLAIMS)) -> Table:
     """Each claim's verdict on this run, above the findings that it rests on."""
     caption = (
         f"Paper A's claims on this run, under {convention}. A difference is in points, and is the mean over "

@@ -19,8 +19,8 @@ from kpgen.report.paper_a.labels import BASELINE
 from kpgen.report.table import Table
 from kpgen.selection.aggregation import LABELS, aggregate
 from kpgen.studies.experiments import Parameters
+from kpgen.studies.folder import fresh, left_by
 from kpgen.studies.paper_a.cell import Cell, account, summary
-from kpgen.studies.paper_a.folder import fresh, left_by
 from kpgen.studies.paper_a.grid import read_grid
 from kpgen.studies.paper_a.results import Results
 

@@ -7,21 +7,14 @@ from pathlib import Path
 from typing import Annotated, Any, Literal
 
 import yaml
-from pydantic import (
-    BeforeValidator,
-    Field,
-    NonNegativeInt,
-    PositiveInt,
-    ValidationError,
-)
+from pydantic import BeforeValidator, Field, NonNegativeInt, PositiveInt, ValidationError
 
 from kpgen import paths
 from kpgen.corpus.loading import is_name
-from kpgen.evaluation.conventions import CONVENTIONS
 from kpgen.names import named
 from kpgen.report.paper_a import labels
 from kpgen.studies.paper_a.cell import Cell, Model, Strict, Temperature
-from kpgen.studies.parameters import Count, one_of
+from kpgen.studies.parameters import ConventionName, Count, explained
 
 _Several = (BeforeValidator(lambda value: value if isinstance(value, list) else [value]), Field(min_length=1))
 
@@ -52,7 +45,7 @@ class Block(Strict):
 
 
 class _File(Block):
-    convention: Annotated[str, one_of("convention", CONVENTIONS)] = "standard"
+    convention: ConventionName = "standard"
     subset: PositiveInt = 2000
     also: list[dict[str, Any]] = Field(default_factory=list)
 
@@ -78,7 +71,8 @@ def read_grid(name_or_path: str | Path) -> Grid:
         blocks = [top, *(_overridden(top, changes) for changes in top.also)]
         return Grid(_cells(blocks, path.parent), top.convention, top.subset)
     except ValidationError as error:
-        raise ValueError(f"in {path}: {' '.join(map(_explained, error.errors()))}") from None
+        faults = (explained(fault, ".".join(map(str, fault["loc"]))) for fault in error.errors())
+        raise ValueError(f"in {path}: {' '.join(faults)}") from None
     except (ValueError, yaml.YAMLError) as error:
         raise ValueError(f"in {path}: {error}") from None
 
@@ -92,13 +86,6 @@ class _NoRepeats(yaml.SafeLoader):
             if names.count(name) > 1:
                 raise ValueError(f"{name!r} is set twice. Keep one.")
         return super().construct_mapping(node, deep)
-
-
-def _explained(error: Any) -> str:
-    where = ".".join(map(str, error["loc"]))
-    message = error["msg"].removeprefix("Value error, ").rstrip(".")
-    given = "" if error["type"] in ("value_error", "missing") else f", not {error['input']!r:.60}"
-    return f"{where}: {message}{given}.".removeprefix(": ")
 
 
 def _overridden(top: _File, changes: dict[str, Any]) -> Block:

@@ -10,8 +10,8 @@ import numpy as np
 import pandas as pd
 
 from kpgen.evaluation import resampling
-from kpgen.evaluation.metrics import Report
-from kpgen.report.paper_a.labels import F1, RECALL
+from kpgen.evaluation.metrics import F1, Report
+from kpgen.report.paper_a.labels import RECALL
 
 METRICS = (*F1, *RECALL)
 SETTING = ["model", "dataset", "metric"]  # what two rows share when they are compared

@@ -1,8 +1,8 @@
 """What each notebook of the generation study does, and what it leaves in the run's folder for the next."""
 
 import json
-import logging
 import sys
+import warnings
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -10,8 +10,9 @@ from typing import Any
 import pandas as pd
 
 from kpgen.corpus.loading import load
+from kpgen.evaluation.joining import positions
 from kpgen.evaluation.metrics import evaluate_each
-from kpgen.evaluation.predictions import answers, load_predictions, positions
+from kpgen.evaluation.predictions import answers, load_predictions
 from kpgen.generation.generate import generate
 from kpgen.generation.samples import load_samples, save_samples
 from kpgen.report.paper_a import labels
@@ -19,12 +20,10 @@ from kpgen.report.paper_a.phrases import Collection
 from kpgen.report.paper_a.scores import LAYOUTS, score_table
 from kpgen.report.table import Table
 from kpgen.selection.aggregation import LABELS, aggregate
+from kpgen.studies.folder import fresh, left_by
 from kpgen.studies.generation import Parameters
 from kpgen.studies.paper_a.cell import account, followed, summary
-from kpgen.studies.paper_a.folder import fresh, left_by
 from kpgen.studies.paper_a.results import Results
-
-log = logging.getLogger(__name__)
 
 GENERATES = "01-generation.ipynb"
 # The numbers of samples at which the curve is scored, besides the largest that there is.
@@ -144,7 +143,9 @@ class Stages:
 
     def _stored(self, path: str) -> pd.DataFrame:
         if unused := self.run.model_dump(exclude=_USED_WITH_STORED_SAMPLES, exclude_defaults=True):
-            log.warning(f"The samples are stored, so these have no effect: {', '.join(unused)}.")
+            warnings.warn(
+                f"The samples are stored, so these have no effect: {', '.join(unused)}.", stacklevel=2
+            )
         samples = load_samples(path)
         # A limit, or the lack of gold, leaves some documents out.
         left_out = set(load(self.run.dataset, self.run.split)["id"].tolist()) - set(self.docs["id"].tolist())

@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 import numpy as np
 import pandas as pd
 
-from kpgen.evaluation.verdicts import Finding
+from kpgen.evaluation.findings import Finding
 from kpgen.report.paper_b.labels import GROUP_1, GROUP_2, LABELS
 from kpgen.report.paper_b.measures import Measures, published_measures
 from kpgen.report.published import PAPER_B
@@ -82,7 +82,7 @@ def findings(results: Sequence[Measures]) -> dict[str, list[Finding]]:
     return {claim: [finding(*part) for part in parts.items()] for claim, parts in claims.items()}
 
 
-def verdict_table(results: Sequence[Measures]) -> Table:
+def claims_table(results: Sequence[Measures]) -> Table:
     """Each claim's verdict and evidence, beside the same computation on the paper's printed numbers."""
     first, second = (", ".join(LABELS[ranker] for ranker in group) for group in (GROUP_1, GROUP_2))
     caption = (

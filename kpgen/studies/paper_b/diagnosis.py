@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from kpgen.evaluation import resampling
-from kpgen.evaluation.verdicts import MIN_DOCUMENTS
+from kpgen.evaluation.findings import MIN_DOCUMENTS
 from kpgen.report.paper_b.labels import LABELS, K
 from kpgen.report.paper_b.measures import Measures, published_measures, with_interval
 from kpgen.report.published import PAPER_B, marked

@@ -6,15 +6,13 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from kpgen.corpus.documents import subset
 from kpgen.evaluation.metrics import evaluate_each
 from kpgen.evaluation.significance import ALPHA, differences
 from kpgen.extraction.extract import extract
-from kpgen.generation.generate import generate
-from kpgen.generation.samples import load_samples
 from kpgen.report.paper_b.labels import GROUP_1, GROUP_2, LABELS, MODEL, PAPER_SETS, RANKER, K
 from kpgen.report.table import frame_of
 from kpgen.selection import aggregation
+from kpgen.studies.documents import with_samples
 from kpgen.studies.extraction import Parameters
 from kpgen.studies.paper_b.datasets import Collection
 from kpgen.studies.paper_b.measuring import single_words, word_counts
@@ -31,11 +29,11 @@ def compare_collections(collections: Sequence[Collection], run: Parameters) -> d
     effects = {}
     for collection in collections:
         if len(collections) == 1 or collection.paper_set in IN_BOTH_PAPERS:
-            docs, samples = _with_samples(collection.docs, run)
+            docs, samples = with_samples(collection.docs, run, None if run.samples else run.model_limit)
             name = PAPER_SETS[collection.paper_set].label if collection.paper_set else collection.label
             kind = f"{collection.annotators} set, " if collection.annotators else ""
             effects[f"{name} ({kind}{len(docs):,} documents)"] = ban_effects(
-                docs, samples, run.convention, run.seed, stop_words=run.stop_words, pipeline=run.pipeline
+                docs, samples, run.convention, run.seed, **run.options
             )
     return effects
 
@@ -99,20 +97,3 @@ def finding(label: str, effects: pd.DataFrame) -> str:
         f"{few:.2f} for group 1 and {many:.2f} for group 2. Banning them moves its F1@{K} by "
         f"{voted['gain']:+z.1f} [{voted['low']:+z.1f}, {voted['high']:+z.1f}], {conclusion}."
     )
-
-
-def _with_samples(docs: pd.DataFrame, run: Parameters) -> tuple[pd.DataFrame, pd.DataFrame]:
-    """The documents to compare on, and their samples."""
-    if run.samples:
-        samples = load_samples(run.samples)
-        docs = docs[docs["id"].isin(samples["id"])]
-        if docs.empty:
-            raise ValueError(f"no id in {run.samples} names a document of {run.dataset}. Check the dataset.")
-        return docs, samples[samples["id"].isin(docs["id"])]
-    docs = subset(docs, run.model_limit, run.seed)
-    try:
-        return docs, generate(
-            docs, str(run.model), n=run.n, seed=run.seed, backend=run.backend, mode=run.mode
-        )
-    except OSError as error:
-        raise OSError(f"{error}\nThe rankers need no model: set the parameter model to none.") from error

@@ -1,6 +1,5 @@
 """Run the ten rankers on a collection, and measure what Tables 2 and 3 report."""
 
-from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
@@ -13,19 +12,28 @@ from kpgen.evaluation.metrics import evaluate_each
 from kpgen.extraction.extract import extract
 from kpgen.report.paper_b.labels import CUTOFFS, LABELS, LENGTHS
 from kpgen.report.paper_b.measures import Measures
+from kpgen.studies.extraction import Parameters
 from kpgen.studies.paper_b.datasets import Collection
+from kpgen.studies.paper_b.saving import save_measures
 
 CONVENTION = CONVENTIONS["popova2024"]
 
 
-def measure(collection: Collection, rankers: Iterable[str] = LABELS, **options: Any) -> Measures:
-    """Table 2, and Table 3 for `rankers`. The options are those of `extract`."""
+def measure_all(run: Parameters) -> list[Measures]:
+    """The measures of each of the run's collections. They are also left in its folder."""
+    results = [measure(collection, **run.options) for collection in run.collections()]
+    save_measures(results, run.folder)
+    return results
+
+
+def measure(collection: Collection, **options: Any) -> Measures:
+    """The numbers of Tables 2 and 3. The options are those of `extract`."""
     docs = collection.docs
     columns = _by_length(docs, options)
     cutoffs = CUTOFFS[collection.annotators]
     rankings = {
         f"{mode} {ranker}": extract(docs, ranker, min_words=min_words, top=max(cutoffs), **options)
-        for ranker in rankers
+        for ranker in LABELS
         for mode, min_words in (("F1_all", 1), ("F1_multi", 2))
     }
     for name, report in evaluate_each(rankings, docs, CONVENTION).items():

@@ -1,4 +1,4 @@
-"""Leave a run's measures in its folder, so that the next notebook need not tag and rank again."""
+"""Leave a run's measures in its folder, so that later notebooks need not tag and rank again."""
 
 import json
 from collections.abc import Sequence

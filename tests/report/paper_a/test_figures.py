@@ -1,6 +1,6 @@
 import pandas as pd
 
-from kpgen.report import style
+from kpgen.report import plotting
 from kpgen.report.paper_a import figures
 
 
@@ -10,6 +10,6 @@ def test_a_method_keeps_its_look_and_each_point_has_its_interval():
         model="m", dataset="d"
     )
     both, alone = (figures.gains(part, "the Baseline") for part in (frame, frame[1:]))
-    assert both.get_figwidth() == style.COLUMN
+    assert both.get_figwidth() == plotting.COLUMN
     assert both.axes[0].lines[-1].get_color() == alone.axes[0].lines[-1].get_color()
     assert [bar.get_segments()[0][:, 0].tolist() for bar in both.axes[0].collections] == [[-3, -1], [1, 6]]

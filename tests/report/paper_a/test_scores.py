@@ -2,7 +2,8 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from kpgen.report.paper_a.labels import F1, RECALL
+from kpgen.evaluation.metrics import F1
+from kpgen.report.paper_a.labels import RECALL
 from kpgen.report.paper_a.scores import LAYOUTS, score_table
 from kpgen.report.published import published
 

@@ -2,7 +2,7 @@ import numpy as np
 import pandas as pd
 from pytest import approx
 
-from kpgen.evaluation.verdicts import judge
+from kpgen.evaluation.findings import judge
 from kpgen.studies.paper_a.claims import findings
 from kpgen.studies.paper_a.results import Results
 

@@ -6,7 +6,7 @@ from pytest import approx
 import kpgen
 from kpgen.generation.backend import Usage
 from kpgen.studies.paper_a import experiment
-from kpgen.studies.paper_a.claims import verdict_table
+from kpgen.studies.paper_a.claims import claims_table
 
 
 def score(results, row, metric="present/f1@m"):
@@ -64,7 +64,7 @@ def test_later_notebooks_say_which_to_run_first(study):
 
 
 def test_a_model_whose_gold_recurs_supports_the_claims_on_merging(finished):
-    table = verdict_table(finished().results(), "standard").frame
+    table = claims_table(finished().results(), "standard").frame
     headings = [heading.partition(":")[0] for heading in table.index.unique("claim")]
     assert headings[2:] == [
         "A-3 is supported",

@@ -2,7 +2,7 @@ from kpgen.report.paper_a import figures
 from kpgen.report.paper_a.phrases import statistics_table
 from kpgen.report.paper_a.scores import LAYOUTS, score_table
 from kpgen.studies.paper_a import views
-from kpgen.studies.paper_a.claims import verdict_table
+from kpgen.studies.paper_a.claims import claims_table
 
 
 def test_few_shot_rows_are_paired_with_their_zero_shot_rows(finished, calls):
@@ -36,7 +36,7 @@ def test_a_grid_with_none_of_the_papers_rows_still_gives_every_table(finished):
         .texts[0]
         .get_text()
     )
-    assert set(verdict_table(study.results(), "mohan2025").frame["Verdict"]) == {"undecided"}
+    assert set(claims_table(study.results(), "mohan2025").frame["Verdict"]) == {"undecided"}
     sources = statistics_table(views.collections(study), "standard").frame["This run"]
     assert list(sources) == ["Gold", "small, Order Control, 1 built-in example"]
 

@@ -1,8 +1,8 @@
 from dataclasses import replace
 
-from kpgen.evaluation.verdicts import judge_claim
+from kpgen.evaluation.findings import judge_claim
 from kpgen.report.paper_b.labels import PAPER_SETS
-from kpgen.studies.paper_b.claims import CLAIMS, findings, verdict_table
+from kpgen.studies.paper_b.claims import CLAIMS, claims_table, findings
 
 
 def verdicts(results):
@@ -12,7 +12,7 @@ def verdicts(results):
 def test_the_papers_own_numbers_support_its_claims_and_give_its_counts(like_the_paper):
     results = [like_the_paper(name) for name in PAPER_SETS]
     assert verdicts(results) == dict.fromkeys(CLAIMS, "supported")
-    counts = verdict_table(results).frame["Ahead (published)"].tolist()
+    counts = claims_table(results).frame["Ahead (published)"].tolist()
     assert counts[-5:] == ["6 of 6", "6 of 6", "24 of 24", "6 of 6", "56 of 60"]
 
 

@@ -4,7 +4,6 @@ import pytest
 from kpgen.corpus.documents import as_documents
 from kpgen.report.paper_b.labels import MODEL, PAPER_SETS, RANKER
 from kpgen.studies.extraction import Parameters
-from kpgen.studies.paper_b import language_models
 from kpgen.studies.paper_b.datasets import Collection
 from kpgen.studies.paper_b.language_models import ban_effects, compare_collections, finding
 
@@ -39,7 +38,7 @@ def test_the_finding_follows_the_numbers(count, conclusion):
 
 
 def test_of_six_sets_the_model_sees_a_few_documents_of_three(monkeypatch):
-    monkeypatch.setattr(language_models, "generate", lambda docs, *_, **__: samples_of(docs))
+    monkeypatch.setattr("kpgen.studies.documents.generate", lambda docs, *_, **__: samples_of(docs))
     collections = [Collection(name, documents(5, "sea"), name) for name in PAPER_SETS]
     assert list(compare_collections(collections, Parameters(model_limit=2))) == [
         "Inspec (reader set, 2 documents)",

@@ -15,7 +15,7 @@ def test_the_numbers_of_both_tables():
     docs = as_documents(
         pd.DataFrame({"abstract": texts, "keyphrases": ["sea; tidal power; wave farm", "ship"]})
     )
-    measures = measure(Collection("mine", docs), ["firstphrases"])
+    measures = measure(Collection("mine", docs))
     expected = {
         ("references_per_document", 1): (1 + 1) / 2,
         ("references_per_document", 2): 2 / 2,

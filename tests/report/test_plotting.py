@@ -1,10 +1,10 @@
-from kpgen.report import style
+from kpgen.report import plotting
 
 
 def test_a_figure_is_saved_at_column_width_with_real_fonts_and_literal_dollars(tmp_path):
-    with style.canvas() as (figure, axes):
+    with plotting.canvas() as (figure, axes):
         axes[0, 0].set_title(r"$\broken{$")
-    style.save(figure, tmp_path / "v1.5")
+    plotting.save(figure, tmp_path / "v1.5")
     pdf = (tmp_path / "v1.5.pdf").read_bytes()
     assert b"/MediaBox [ 0 0 216 " in pdf  # 3 inches of 72 points
     assert b"/Type3" not in pdf

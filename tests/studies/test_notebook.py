@@ -2,11 +2,11 @@ import json
 
 import pytest
 
-from kpgen.run import start
+from kpgen.studies.notebook import start
 from kpgen.studies.parameters import StudyParameters
 
 DEFAULTS = "limit = None\nloops = True\nout = None"
-START = "from kpgen.run import start\nrun = start(Toy, globals())"
+START = "from kpgen.studies.notebook import start\nrun = start(Toy, globals())"
 
 
 class Toy(StudyParameters):

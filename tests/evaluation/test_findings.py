@@ -3,7 +3,7 @@ import pandas as pd
 import pytest
 from pytest import approx
 
-from kpgen.evaluation.verdicts import Finding, judge, judge_claim
+from kpgen.evaluation.findings import Finding, judge, judge_claim
 
 NOISE = np.random.default_rng(0).standard_normal((4, 5000))
 

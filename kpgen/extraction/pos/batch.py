@@ -2,17 +2,15 @@
 
 import re
 from collections.abc import Sequence
-from functools import lru_cache
 from itertools import accumulate, islice
 from typing import Any, NamedTuple
 
+from kpgen.extraction.pos.pipeline import DEFAULT_PIPELINE, load_pipeline
 from kpgen.extraction.tokens import Tokens
 
-DEFAULT_PIPELINE = "en_core_web_sm"
 # This much text stays in the CPU's cache, so it is tagged faster than spaCy's batches of 256 documents.
 BATCH_CHARACTERS = 20_000
 
-_UNUSED = ["parser", "senter", "ner", "lemmatizer", "trainable_lemmatizer", "entity_ruler", "textcat"]
 _PARAGRAPH_BREAK = re.compile(r"\n[^\S\n]*\n")
 # spaCy's tokenizer takes quadratic time on a long run without a space, and fails on half a surrogate pair.
 _UNREADABLE = re.compile(r"[!-~]{300,}|[^\w ]{300,}|[\ud800-\udfff]")
@@ -28,34 +26,6 @@ class Text(NamedTuple):
     title: str
     abstract: str
     as_is: bool = False
-
-
-@lru_cache(maxsize=2)
-def load_pipeline(name: str) -> Any:
-    """The spaCy pipeline of that name or folder, reduced to what tagging needs."""
-    # Importing spaCy takes seconds, which only tagging should pay.
-    import spacy
-    from spacy.lang.char_classes import HYPHENS
-
-    try:
-        nlp: Any = spacy.load(name, exclude=_UNUSED)
-    except OSError as error:
-        raise OSError(
-            f"the spaCy pipeline {name!r} is not installed. Get it with: python -m spacy download {name}"
-        ) from error
-    if infixes := getattr(nlp.tokenizer, "infix_finditer", None):
-        # "non-linear" is one word in paper B. Dashes still part words.
-        pattern = infixes.__self__.pattern.replace(f"(?:{HYPHENS})", "(?:-{2,3}|—+)")
-        nlp.tokenizer.infix_finditer = re.compile(pattern).finditer
-    if "attribute_ruler" in nlp.pipe_names:
-        # Every rule is tried on every token, and over a quarter of them set only lemmas and morphology.
-        ruler = nlp.get_pipe("attribute_ruler")
-        rules = [rule for rule in ruler.patterns if not set(rule["attrs"]) <= {"LEMMA", "MORPH"}]
-        ruler.clear()
-        ruler.add_patterns(rules)
-    if "sentencizer" not in nlp.pipe_names:
-        nlp.add_pipe("sentencizer")
-    return nlp
 
 
 def tag_batch(texts: Sequence[Text], pipeline: str) -> list[Tokens]:

@@ -7,8 +7,9 @@ import pytest
 import spacy
 
 import kpgen
-from kpgen.extraction import tagger, tagging
-from kpgen.extraction.tagger import DEFAULT_PIPELINE, Text, tag_batch
+from kpgen.extraction.pos import collection
+from kpgen.extraction.pos.batch import BATCH_CHARACTERS, Text, tag_batch
+from kpgen.extraction.pos.pipeline import DEFAULT_PIPELINE
 
 pytest.importorskip("en_core_web_sm")
 
@@ -50,7 +51,7 @@ def test_capitals_are_tagged_like_lower_case_and_keep_their_spelling():
 def test_a_long_text_is_tagged_in_pieces_that_lose_nothing():
     sentence = "Deep roots improve drought tolerance in barley. "
     one, many = tokens(sentence), tokens(sentence * 450)
-    assert len(sentence) * 450 > tagger.BATCH_CHARACTERS
+    assert len(sentence) * 450 > BATCH_CHARACTERS
     assert (many.words, many.tags) == (one.words * 450, one.tags * 450)
     assert many.sentence_starts == tuple(range(0, 450 * len(one), len(one)))
 
@@ -66,7 +67,7 @@ def test_a_loop_over_rankers_modes_and_stop_lists_tags_once(monkeypatch):
         tagged.extend(texts)
         return tag_batch(texts, pipeline)
 
-    monkeypatch.setattr(tagging, "tag_batch", counting)
+    monkeypatch.setattr(collection, "tag_batch", counting)
     texts = ["Only this test mentions purple ships.", "Only this test mentions purple seas."]
     kpgen.extract(texts, "yake")
     kpgen.extract(texts[::-1], "tfidf", min_words=2, stop_words="extended")
@@ -77,11 +78,12 @@ def test_a_script_without_a_main_guard_gets_the_same_tags_from_two_processes(tmp
     script = tmp_path / "script.py"
     script.write_text(
         "import dataclasses, kpgen\n"
-        "from kpgen.extraction.tagging import tag\n"
-        "print(ascii([dataclasses.astuple(t) for t in tag(kpgen.load('sample'), 'en_core_web_sm', 2)]))\n"
+        "from kpgen.extraction.pos.collection import tokens_of\n"
+        "tokens = tokens_of(kpgen.load('sample'), 'en_core_web_sm', 2)\n"
+        "print(ascii([dataclasses.astuple(one) for one in tokens]))\n"
     )
     printed = subprocess.run([sys.executable, script], capture_output=True, text=True, check=True).stdout
-    here = tagging.tag(kpgen.load("sample"), DEFAULT_PIPELINE, 1)
+    here = collection.tokens_of(kpgen.load("sample"), DEFAULT_PIPELINE, 1)
     assert printed.strip() == ascii([astuple(one) for one in here])
 
 
