@@ -12,7 +12,7 @@ from kpgen.corpus.files import read_records
 from kpgen.corpus.formats import split_name
 from kpgen.corpus.listing import Paths, list_files
 from kpgen.corpus.registry import BENCHMARKS, SAMPLE, on_hand
-from kpgen.names import unknown
+from kpgen.names import check_name, unknown
 
 
 def load(
@@ -62,8 +62,8 @@ def check_source(name_or_path: str | os.PathLike[str], split: str | None = None)
     path = Path(source).expanduser()
     if is_name(source):
         known = sorted({*splits(source), *(BENCHMARKS[source].splits if source in BENCHMARKS else ())})
-        if split is not None and split not in known:
-            raise unknown(f"split of {source}", split, known)
+        if split is not None:
+            check_name(f"split of {source}", split, known)
     elif source and (path.exists() or path.suffix or len(path.parts) > 1):
         list_files(path)
     else:
@@ -75,6 +75,11 @@ def splits(name_or_path: str | Path) -> list[str]:
     """A benchmark's splits: those in `KPGEN_DATA` if it is there, else those to download. A file has none."""
     name = os.fspath(name_or_path)
     return list(on_hand().get(name) or (BENCHMARKS[name].splits if name in BENCHMARKS else ()))
+
+
+def training_split(name_or_path: str | Path) -> str | None:
+    """The split to learn from, if there is one besides `test`."""
+    return next((split for split in ("train", "validation") if split in splits(name_or_path)), None)
 
 
 def is_name(source: str) -> bool:

@@ -1,6 +1,5 @@
 """Find the records that overlapping exports repeat."""
 
-import re
 from hashlib import blake2b
 
 import numpy as np
@@ -8,8 +7,7 @@ import pandas as pd
 
 from kpgen.corpus.documents import readable
 from kpgen.report.scratch import scratch_database
-
-_NOT_A_WORD = re.compile(r"[\W_]+")
+from kpgen.text.spelling import letters
 
 
 class Repeats:
@@ -44,7 +42,7 @@ class Repeats:
 
 
 def _marks(title: str, abstract: str, doi: str, source_id: str) -> list[bytes]:
-    title, abstract = (_NOT_A_WORD.sub("", text.casefold()) for text in (title, abstract))
+    title, abstract = letters(title), letters(abstract)
     shared = [abstract, doi, source_id] if title else [abstract]
     return [
         blake2b(ascii((title, kind, text)).encode(), digest_size=12).digest()

@@ -11,7 +11,7 @@ from matplotlib.font_manager import get_font_names
 from matplotlib.ticker import MaxNLocator
 from scipy.stats import binomtest
 
-from kpgen.report.style import COLOURS, PAGE, canvas
+from kpgen.report.plotting import COLOURS, PAGE, canvas
 from kpgen.report.years import ceiling
 
 _ACROSS, _TITLE_WIDTH = 4, 20

@@ -9,8 +9,8 @@ from typing import Any
 import pandas as pd
 
 from kpgen.corpus.documents import flags, readable
-from kpgen.evaluation.predictions import by_document, positions
-from kpgen.names import unknown
+from kpgen.evaluation.joining import by_document, positions
+from kpgen.names import check_name
 from kpgen.selection.aggregation import LABELS, aggregate
 from kpgen.selection.cut import dynamic_cut, expected_f1_cut
 from kpgen.selection.learned import DEFAULT_STYLE, SHIPPED
@@ -49,8 +49,7 @@ def choose_method(name: str | None, style: Any, sampled: bool, min_words: int, d
         return aggregation_method(name)
     from kpgen.extraction.rankers import RANKERS  # slow to import, and a style has no need of it
 
-    if name not in RANKERS:
-        raise unknown("style or method", name, [*SHIPPED, *RANKERS, *LABELS])
+    check_name("style or method", name, [*SHIPPED, *RANKERS, *LABELS])
     if sampled:
         raise ValueError(
             f"{name!r} uses no language model. Leave out the method to fuse samples with a style."

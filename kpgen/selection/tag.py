@@ -11,7 +11,7 @@ from typing import Any
 import pandas as pd
 
 from kpgen.corpus.documents import as_documents, readable
-from kpgen.extraction.tagging import check_lengths
+from kpgen.extraction.pos.collection import check_lengths
 from kpgen.selection.control.controls import Controls
 from kpgen.selection.evidence import StoredSamples, generated
 from kpgen.selection.methods import NEED_BACKGROUND, aggregation_method, background_sample, choose_method

@@ -3,16 +3,16 @@
 from pathlib import Path
 from typing import Any, Literal, Self
 
-from pydantic import NonNegativeInt, PositiveInt, model_validator
+from pydantic import PositiveInt, model_validator
 
 from kpgen.corpus.listing import list_files
 from kpgen.corpus.loading import check_source, is_name, load
-from kpgen.generation.backend import BackendName, Mode
 from kpgen.job.summary import Summary
 from kpgen.job.tag_files import tag_files
 from kpgen.selection.control.term_lists import file_or_terms
 from kpgen.selection.tag import Tagger
-from kpgen.studies.parameters import Count, File, StudyParameters
+from kpgen.studies.dataset import DatasetParameters
+from kpgen.studies.parameters import File
 
 _CONTROLS = {
     *("style", "method", "model", "samples", "device", "any_language"),
@@ -20,23 +20,14 @@ _CONTROLS = {
 }
 
 
-class Parameters(StudyParameters):
+class Parameters(DatasetParameters):
     study = "records"
 
-    dataset: str | list[str] = "sample"
-    split: str = "test"
-    limit: PositiveInt | None = None
-    seed: NonNegativeInt = 0
     id_column: str | None = None
     title_column: str | None = None
     abstract_column: str | None = None
     style: str | None = None
     method: str | None = None
-    samples: File | None = None
-    model: str | None = None
-    backend: BackendName = "local"
-    mode: Mode = "exact"
-    n: Count = 10
     device: str = "auto"
     any_language: bool = False
     top: PositiveInt | None = None

@@ -21,6 +21,11 @@ def spelling_key(phrase: str) -> str:
     return without_stops([" ".join(filter(None, map(_word_key, phrase.split())))])[0]
 
 
+def letters(text: str) -> str:
+    """A text without the case, spacing and punctuation in which two exports of it differ."""
+    return "".join(filter(str.isalnum, text.casefold()))
+
+
 @lru_cache(maxsize=100_000)
 def token_key(token: str) -> str:
     """The stem parts `news` from `new`, and the length without an ending parts words that share a stem."""

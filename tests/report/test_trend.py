@@ -2,7 +2,7 @@ import pandas as pd
 import pytest
 
 import kpgen
-from kpgen.report.style import save
+from kpgen.report.plotting import save
 from kpgen.report.trend import trend_figure
 
 
