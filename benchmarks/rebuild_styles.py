@@ -16,7 +16,7 @@ from sklearn.metrics import average_precision_score
 
 import kpgen
 from kpgen.corpus.loading import on_hand
-from kpgen.generation.local.checkpoint import choose_device
+from kpgen.models.devices import choose_device
 from kpgen.selection.learned.encoder import Encoder, source_of
 from kpgen.selection.learned.fusion import fit_fusion, votes_of
 from kpgen.selection.learned.labels import gold_hashes, prepared

@@ -15,7 +15,7 @@ from rebuild_styles import ENCODER, LAYERS, SPLITS, documents
 from sklearn.metrics import average_precision_score
 
 import kpgen
-from kpgen.generation.local.checkpoint import choose_device
+from kpgen.models.devices import choose_device
 from kpgen.selection.learned import features, head
 from kpgen.selection.learned import words as w
 from kpgen.selection.learned.chances import Chances, of_passages

@@ -12,7 +12,7 @@ from tqdm import tqdm
 from kpgen.corpus.documents import as_documents, labelled, readable, subset
 from kpgen.evaluation.metrics import Report, evaluate
 from kpgen.evaluation.significance import difference
-from kpgen.generation.local.checkpoint import choose_device
+from kpgen.models.devices import choose_device
 from kpgen.selection.learned import MULTILINGUAL_ENCODER, SHIPPED
 from kpgen.selection.learned.adaptation import Adaptation
 from kpgen.selection.learned.chances import Chances, of_passages

@@ -11,7 +11,7 @@ from typing import Any
 
 from kpgen.corpus.listing import list_files
 from kpgen.corpus.loading import is_name
-from kpgen.generation.fingerprint import fingerprint
+from kpgen.models.fingerprint import fingerprint
 
 # These decide which documents a benchmark's name stands for, and which server a model's name.
 _SETTINGS = ("KPGEN_DATA", "OPENAI_BASE_URL")

@@ -10,11 +10,13 @@ from pathlib import Path
 
 from kpgen.generation.backend import Decoding, Job, Mode, Sample, Usage
 from kpgen.generation.local import fallback, sampler
-from kpgen.generation.local.checkpoint import choose_device, choose_dtype, find, load, packs
+from kpgen.generation.local.checkpoint import Checkpoint, choose_dtype, load, packs
 from kpgen.generation.local.quantising import weight_bits
 from kpgen.generation.local.replies import Replies
 from kpgen.generation.local.search import BeamSearch, Sampling
 from kpgen.generation.prompts import Chat
+from kpgen.models.devices import choose_device
+from kpgen.models.hub import pinned
 
 log = logging.getLogger(__name__)
 
@@ -26,7 +28,7 @@ class LocalBackend:
 
     def __init__(self, model: str | Path, revision: str | None, dtype: str, device: str, mode: Mode) -> None:
         self.device = choose_device(device)
-        self.checkpoint = find(model, revision)
+        self.checkpoint = Checkpoint(*pinned(model, revision))
         self.dtype = choose_dtype(dtype, self.checkpoint, self.device)
         self.fast = mode == "fast"
         self.quantised = self.fast and packs(self.checkpoint, self.device, self.dtype)

@@ -1,21 +1,19 @@
-"""Find a model by name or folder, pin its version, and load it for the hardware at hand."""
+"""Describe one version of a language model, and load it for the hardware at hand."""
 
 import gc
 from dataclasses import dataclass
 from functools import cache
-from pathlib import Path
 from typing import Any
 
 import torch
 from transformers import AutoConfig, AutoModelForCausalLM, AutoTokenizer, GenerationConfig
-from transformers.utils import cached_file
-from transformers.utils.logging import set_tqdm_hook
 
-from kpgen.generation.fingerprint import fingerprint
 from kpgen.generation.local.attention import IMPLEMENTATION
-from kpgen.generation.local.packing import PackedLinear, can_pack, pack
 from kpgen.generation.local.quantising import QuantisedLinear
 from kpgen.generation.local.template import Template
+from kpgen.models.devices import has_bfloat16
+from kpgen.models.hub import without_loading_bar
+from kpgen.models.packing import PackedLinear, can_pack, pack
 from kpgen.names import named
 
 # Architectures on which the sampler is tested against plain transformers.
@@ -54,40 +52,11 @@ class Checkpoint:
         return min(filter(None, [self.context, switch, getattr(self.config, "sliding_window", None)]))
 
 
-def find(model: str | Path, revision: str | None) -> Checkpoint:
-    folder = Path(model).expanduser()
-    if not folder.is_dir():
-        return _on_hub(str(model), revision)
-    if revision:
-        raise ValueError(f"{model} is a folder, and only a model on the hub has revisions.")
-    if not (folder / "config.json").is_file():
-        raise FileNotFoundError(f"{folder.resolve()} is not a model's folder: it has no config.json.")
-    return Checkpoint(str(folder.resolve()), fingerprint(folder))
-
-
-@cache
-def _on_hub(name: str, revision: str | None) -> Checkpoint:
-    try:
-        config = cached_file(name, "config.json", revision=revision)
-    except OSError as error:
-        reason = " ".join(str(error).split())
-        raise OSError(f"no folder is called {name!r}, and the hub gave no such model. {reason}") from None
-    return Checkpoint(name, Path(str(config)).parent.name)
-
-
 @cache
 def _describe(checkpoint: Checkpoint) -> tuple[Any, Template]:
     options: dict[str, Any] = {"revision": checkpoint.revision, "trust_remote_code": False}
     config = AutoConfig.from_pretrained(checkpoint.name, **options)
     return config, Template(checkpoint.name, AutoTokenizer.from_pretrained(checkpoint.name, **options))
-
-
-def choose_device(device: str) -> torch.device:
-    if device == "auto":
-        device = "cuda" if torch.cuda.is_available() else "cpu"
-    devices = ["cpu", *(["cuda"] if torch.cuda.is_available() else [])]
-    devices += [f"cuda:{i}" for i in range(torch.cuda.device_count())]
-    return named("device on this machine", device, {name: torch.device(name) for name in devices})
 
 
 def choose_dtype(dtype: str, checkpoint: Checkpoint, device: torch.device) -> torch.dtype:
@@ -96,10 +65,8 @@ def choose_dtype(dtype: str, checkpoint: Checkpoint, device: torch.device) -> to
         return named("dtype", dtype, DTYPES)
     own = checkpoint.config.dtype or torch.float32
     if device.type == "cuda":
-        emulated = own == torch.bfloat16 and not torch.cuda.is_bf16_supported(including_emulation=False)
-        return torch.float16 if emulated else own
-    native = own == torch.bfloat16 and torch.cpu._is_avx512_bf16_supported() and can_pack(own)
-    return own if native else torch.float32
+        return torch.float16 if own == torch.bfloat16 and not has_bfloat16(device) else own
+    return own if own == torch.bfloat16 and has_bfloat16(device) else torch.float32
 
 
 def packs(checkpoint: Checkpoint, device: torch.device, dtype: torch.dtype) -> bool:
@@ -130,9 +97,7 @@ def load(
 
 
 def _read_weights(checkpoint: Checkpoint, dtype: torch.dtype) -> Any:
-    # Transformers' bar for this would break into the one for the samples. Downloads keep theirs.
-    hook = set_tqdm_hook(lambda bar, args, kwargs: bar(*args, **{**kwargs, "disable": True}))
-    try:
+    with without_loading_bar():
         return AutoModelForCausalLM.from_pretrained(
             checkpoint.name,
             revision=checkpoint.revision,
@@ -140,5 +105,3 @@ def _read_weights(checkpoint: Checkpoint, dtype: torch.dtype) -> Any:
             dtype=dtype,
             attn_implementation=IMPLEMENTATION if checkpoint.served_length else None,
         )
-    finally:
-        set_tqdm_hook(hook)

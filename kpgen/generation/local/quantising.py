@@ -12,7 +12,7 @@ import torch
 from scipy.linalg import hadamard
 from torch import Tensor, nn
 
-from kpgen.generation.local.packing import PackedLinear
+from kpgen.models.packing import PackedLinear
 
 BLOCK = 64
 ZERO = 128  # activations are unsigned, since oneDNN has no fast kernel for signed ones

@@ -11,10 +11,10 @@ import torch
 from transformers import PreTrainedModel
 
 from kpgen.generation.backend import Job
-from kpgen.generation.local.lanes import Lanes
 from kpgen.generation.local.pool import LOT, Buffer, Pool
 from kpgen.generation.local.search import Drawn, Search
 from kpgen.generation.local.step import Feed, step
+from kpgen.models.lanes import Lanes
 
 log = logging.getLogger(__name__)
 

@@ -14,8 +14,10 @@ from torch.nn.utils import parametrize
 from transformers import AutoConfig, AutoModel, AutoTokenizer
 from transformers.utils import logging
 
-from kpgen.generation.local.checkpoint import find
-from kpgen.generation.local.packing import PackedLinear, can_pack, pack
+from kpgen.models.devices import has_bfloat16
+from kpgen.models.hub import pinned, without_loading_bar
+from kpgen.models.packing import PackedLinear, can_pack, pack
+from kpgen.selection.learned.attention import IMPLEMENTATION
 from kpgen.selection.learned.passages import MAX_PIECES, Passage
 from kpgen.selection.learned.style import Source, Style, checksum
 
@@ -26,14 +28,12 @@ _BATCH_PIECES = {"cpu": 1024, "cuda": 65536}
 
 def source_of(encoder: str | Path, layers: int | None = None) -> Source:
     """The present version of an encoder on the hub or in a folder. By default two thirds of it are used."""
-    found = find(encoder, None)
-    revision = None if Path(found.name).is_absolute() else found.revision
-    config = AutoConfig.from_pretrained(found.name, revision=revision, trust_remote_code=False)
+    name, version = pinned(encoder)
+    revision = None if Path(name).is_absolute() else version
+    config = AutoConfig.from_pretrained(name, revision=revision, trust_remote_code=False)
     if config.is_encoder_decoder or getattr(config, "max_position_embeddings", 0) < MAX_PIECES + 2:
         raise ValueError(f"{encoder} is not an encoder like BERT that reads {MAX_PIECES + 2} tokens.")
-    source = Source(
-        name=found.name, revision=revision, layers=layers or -(-2 * config.num_hidden_layers // 3)
-    )
+    source = Source(name=name, revision=revision, layers=layers or -(-2 * config.num_hidden_layers // 3))
     return source.model_copy(update={"digest": _digest(_read(source)[0])})
 
 
@@ -78,6 +78,8 @@ class Encoder:
                 layer.weight += up @ down
         if self.device.type == "cpu":
             self.model.to(torch.bfloat16 if has_bfloat16(self.device) else torch.float32)
+            with _quietly():  # an architecture with attention of its own keeps that
+                self.model.set_attn_implementation(IMPLEMENTATION)
             if can_pack(self.model.dtype):
                 pack(self.model, PackedLinear)
         return self
@@ -123,12 +125,6 @@ def loaded_encoder(style: Style, device: torch.device) -> Encoder:
     return _loaded[key]
 
 
-def has_bfloat16(device: torch.device) -> bool:
-    if device.type == "cuda":
-        return torch.cuda.is_bf16_supported(including_emulation=False)
-    return torch.cpu._is_avx512_bf16_supported() and can_pack(torch.bfloat16)
-
-
 class _LowRank(nn.Module):
     def __init__(self, weight: Tensor, rank: int) -> None:
         super().__init__()
@@ -168,12 +164,11 @@ def _digest(model: Any) -> str:
 
 @contextmanager
 def _quietly() -> Iterator[None]:
-    """Without transformers' loading bar, and its report on the layers that are left out."""
+    """Without transformers' report on the layers that are left out."""
     level = logging.get_verbosity()
     logging.set_verbosity_error()
-    hook = logging.set_tqdm_hook(lambda bar, args, kwargs: bar(*args, **{**kwargs, "disable": True}))
     try:
-        yield
+        with without_loading_bar():
+            yield
     finally:
-        logging.set_tqdm_hook(hook)
         logging.set_verbosity(level)

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 import torch
 from torch import Tensor, nn
-from torch.nn.functional import gelu
+from torch.nn.functional import gelu, linear
 
 from kpgen.selection.learned import features
 from kpgen.selection.learned.passages import Passage
@@ -61,13 +61,13 @@ class Head(nn.Module):
     def forward(self, states: Tensor, batch: Sequence[Described]) -> Tensor:
         """The logit of each candidate, given the states of all the passages' pieces."""
         first, last, passage_of, owner, described, style, lengths = _joined(batch, states.device)
-        states = states.float()
-        *edges, inside = self.pieces(states).float().split(WIDTH, dim=1)
+        # The largest product is taken at the encoder's precision, which may be a faster one.
+        pieces = linear(states, self.pieces.weight.to(states), self.pieces.bias.to(states))
+        *edges, inside = pieces.float().split(WIDTH, dim=1)
         running = inside.cumsum(0)
-        mean = (running.index_select(0, last) - running.index_select(0, first - 1)) / (last - first + 1)[
-            :, None
-        ]
-        topic = self.topic(torch.segment_reduce(states, "mean", lengths=lengths))
+        sums = running.index_select(0, last) - running.index_select(0, first - 1)
+        mean = sums / (last - first + 1)[:, None]
+        topic = self.topic(torch.segment_reduce(states.float(), "mean", lengths=lengths))
         occurrences = mean * (1 + topic.index_select(0, passage_of))
         for edge, at in zip(edges, (first, last, first - 1, last + 1), strict=True):
             occurrences = occurrences + edge.index_select(0, at)

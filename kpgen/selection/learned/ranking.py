@@ -2,7 +2,8 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from itertools import islice
+from functools import partial
+from itertools import chain, islice
 from typing import NamedTuple
 
 import numpy as np
@@ -10,9 +11,10 @@ import pandas as pd
 
 from kpgen.corpus.documents import as_documents, readable
 from kpgen.evaluation.predictions import predictions_table
-from kpgen.generation.local.checkpoint import choose_device
+from kpgen.models.devices import choose_device
+from kpgen.models.lanes import Lanes
 from kpgen.selection.cut import expected_f1_cut
-from kpgen.selection.learned.chances import Chances, of_passages
+from kpgen.selection.learned.chances import NONE, Chances, of_passages
 from kpgen.selection.learned.encoder import Encoder, loaded_encoder
 from kpgen.selection.learned.features import features_of
 from kpgen.selection.learned.fusion import fused, votes_of
@@ -21,7 +23,8 @@ from kpgen.selection.learned.logistic import sigmoid
 from kpgen.selection.learned.passages import Passage, passages
 from kpgen.selection.learned.style import Style
 
-_PASSAGES_AT_ONCE = 256
+_DOCUMENTS_AT_ONCE = _PASSAGES_AT_ONCE = 256
+_CHARACTERS_IN_ROW = 50
 # A phrase like `effect of salt` is nearly always a fragment, so it must not fill up a list.
 _LEAST_IF_LOOSE = 0.2
 
@@ -65,18 +68,27 @@ def predictions(docs: pd.DataFrame, rankings: Sequence[Ranking]) -> pd.DataFrame
 def chances(docs: pd.DataFrame, style: Style, device: str = "auto") -> Iterator[Chances]:
     """What the style alone makes of each readable document."""
     encoder = loaded_encoder(style, choose_device(device))
-    head = Head.of(style.head).to(encoder.device)
-    texts = zip(docs["title"].tolist(), docs["abstract"].tolist(), strict=True)
-    stream = ((row, part) for row, text in enumerate(texts) for part in passages(*text, encoder.tokenizer))
+    read = partial(_read, style=style, encoder=encoder, head=Head.of(style.head).to(encoder.device))
+    texts = list(zip(range(len(docs)), docs["title"].tolist(), docs["abstract"].tolist(), strict=True))
+    with Lanes(encoder.device) as lanes:
+        for start in range(0, len(texts), _DOCUMENTS_AT_ONCE):
+            some = texts[start : start + _DOCUMENTS_AT_ONCE]
+            costs = [len(title + abstract) / _CHARACTERS_IN_ROW for _, title, abstract in some]
+            found = dict(chain.from_iterable(lanes.map(read, some, costs)))
+            yield from (found.get(row, NONE) for row, *_ in some)
+
+
+def _read(
+    texts: Sequence[tuple[int, str, str]], style: Style, encoder: Encoder, head: Head
+) -> list[tuple[int, Chances]]:
+    """The row and chances of each document that has a candidate."""
+    stream = ((row, part) for row, *text in texts for part in passages(*text, encoder.tokenizer))
     parts: defaultdict[int, list[Chances]] = defaultdict(list)
-    done = 0
     while batch := list(islice(stream, _PASSAGES_AT_ONCE)):
         rows, chosen = zip(*batch, strict=True)
         for row, found in zip(rows, _of_each(chosen, style, encoder, head), strict=True):
             parts[row].append(found)
-        yield from (of_passages(parts.pop(row, [])) for row in range(done, rows[-1]))
-        done = rows[-1]
-    yield from (of_passages(parts.pop(row, [])) for row in range(done, len(docs)))
+    return [(row, of_passages(own)) for row, own in parts.items()]
 
 
 def _of_each(chosen: Sequence[Passage], style: Style, encoder: Encoder, head: Head) -> Iterator[Chances]:

@@ -9,7 +9,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn.functional import binary_cross_entropy_with_logits
 
-from kpgen.selection.learned.encoder import has_bfloat16
+from kpgen.models.devices import has_bfloat16
 from kpgen.selection.learned.head import Described, Head
 
 _WARM_UP = 0.08  # of the steps

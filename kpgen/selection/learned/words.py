@@ -54,13 +54,14 @@ class Words(NamedTuple):
 
 
 def words_of(text: str, title_end: int) -> Words:
-    rows = [
-        (start, end, *_describe(token, text[start:end]), not text[start - 1 : start].isspace())
-        for token, start, end in spans(text)
-    ]
-    starts, ends, stems, kinds, touching = np.array(rows, np.int64).reshape(-1, 5).T
+    runs = text.split(" ")
+    # Runs between spaces repeat, so most are described already. Long ones would only fill the memo.
+    described = [_remembered(run) if len(run) <= _LONGEST_WORD else _rows(run) for run in runs]
+    starts, ends, stems, kinds = np.concatenate(described).T.copy()
+    places = np.cumsum([0, *(len(run) + 1 for run in runs[:-1])]).repeat(list(map(len, described)))
+    starts, ends = starts + places, ends + places
     words = Words(starts, ends, stems, kinds)
-    kinds[1:] |= JOINED * (touching[1:] & (starts[1:] - ends[:-1] <= 1))
+    kinds[np.r_[True, starts[1:] - ends[:-1] > 1][: len(kinds)]] &= ~JOINED
     kinds |= TITLE * (starts < title_end)
     for part in (words.are(TITLE), ~words.are(TITLE)):
         # Where everything is in capitals, they mark no names.
@@ -77,6 +78,18 @@ def words_of(text: str, title_end: int) -> Words:
 def hashed(text: str) -> int:
     """A hash that is the same on every machine, since styles store it."""
     return int.from_bytes(blake2b(text.encode(errors="replace"), digest_size=8).digest(), "big", signed=True)
+
+
+def _rows(run: str) -> np.ndarray:
+    """The start, end, stem and kind of each word of a run."""
+    rows = []
+    for token, start, end in spans(run):
+        own, kind = _describe(token, run[start:end])
+        rows.append((start, end, own, kind | JOINED * bool(run[start - 1 : start].strip())))
+    return np.array(rows, np.int64).reshape(-1, 4)
+
+
+_remembered = lru_cache(maxsize=2**16)(_rows)
 
 
 @lru_cache(maxsize=2**16)

@@ -7,7 +7,7 @@ import pandas as pd
 import torch
 
 from kpgen.corpus.documents import readable, subset
-from kpgen.generation.local.checkpoint import choose_device
+from kpgen.models.devices import choose_device
 from kpgen.selection.learned.encoder import loaded_encoder
 from kpgen.selection.learned.features import COLUMNS, features_of
 from kpgen.selection.learned.passages import passages

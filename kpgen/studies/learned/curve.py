@@ -7,7 +7,7 @@ import pandas as pd
 from tqdm import tqdm
 
 from kpgen.corpus.documents import readable, subset
-from kpgen.generation.local.checkpoint import choose_device
+from kpgen.models.devices import choose_device
 from kpgen.selection.fit import fit
 from kpgen.selection.learned import SHIPPED
 from kpgen.selection.learned.encoder import loaded_encoder

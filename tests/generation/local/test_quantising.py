@@ -6,8 +6,8 @@ import pytest
 import torch
 
 import kpgen
-from kpgen.generation.local.packing import can_pack
 from kpgen.generation.local.quantising import QuantisedLinear
+from kpgen.models.packing import can_pack
 
 pytestmark = pytest.mark.skipif(not can_pack(torch.float32), reason="oneDNN's kernels are for x86")
 

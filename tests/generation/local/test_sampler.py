@@ -14,9 +14,10 @@ import torch
 from transformers import AutoModelForCausalLM, AutoTokenizer
 
 import kpgen
-from kpgen.generation.local import backend, bundles, checkpoint, guessing, lanes, pool, replies, sampler, step
+from kpgen.generation.local import backend, bundles, checkpoint, guessing, pool, replies, sampler, step
 from kpgen.generation.local.search import Sampling
 from kpgen.generation.prompts import opening
+from kpgen.models import lanes
 
 DEVICES = ["cpu", *(["cuda"] if torch.cuda.is_available() else [])]
 LLAMA3_ROPE = {

@@ -4,9 +4,10 @@ import pytest
 import torch
 
 from kpgen.generation.backend import Decoding
-from kpgen.generation.local.checkpoint import find, load
+from kpgen.generation.local.checkpoint import Checkpoint, load
 from kpgen.generation.local.replies import Replies
 from kpgen.generation.prompts import SYSTEM, opening
+from kpgen.models.hub import pinned
 
 CHAT = replace(opening("baseline", "science", [], '["'), title="Bees", abstract="Hives")
 
@@ -20,7 +21,7 @@ def turns(end="<|im_end|>", each="", skip="", reply=""):
 
 @pytest.mark.parametrize(("architecture", "end"), [("llama", "<|eot_id|>"), ("phi3", "<|end|>")])
 def test_a_turn_ends_on_its_own_marker_and_on_listed_tokens(tiny_model, architecture, end):
-    found = find(tiny_model(architecture, turns(end), eos_token_id=[0, 1]), None)
+    found = Checkpoint(*pinned(tiny_model(architecture, turns(end), eos_token_id=[0, 1])))
     _, ends = load(found, torch.device("cpu"), torch.float32, quantised=False)
     marker = found.template.tokenizer.convert_tokens_to_ids(end)
     assert ends == {0, 1, marker}
@@ -39,7 +40,7 @@ def test_a_turn_ends_on_its_own_marker_and_on_listed_tokens(tiny_model, architec
     ids=["closed", "loop", "loop allowed"],
 )
 def test_stopping_rules(llama, text, stop_loops, finish, kept):
-    template = find(llama, None).template
+    template = Checkpoint(*pinned(llama)).template
     replies = Replies(template, frozenset(), '["', Decoding(0, 0, 100, stop_loops))
     tokens = template.tokenizer.encode(text)
     sample = next(filter(None, (replies.ended(tokens[:i], -1) for i in range(1, len(tokens)))))
@@ -54,7 +55,9 @@ def test_stopping_rules(llama, text, stop_loops, finish, kept):
 )
 def test_system_text_is_folded_into_the_users_turn_with_a_notice(tiny_model, template, caplog):
     assert (
-        find(tiny_model(template=template), None).template.render(CHAT).startswith(f"user: {SYSTEM}\n\nGen")
+        Checkpoint(*pinned(tiny_model(template=template)))
+        .template.render(CHAT)
+        .startswith(f"user: {SYSTEM}\n\nGen")
     )
     assert "no system role" in caplog.text
 
@@ -68,15 +71,15 @@ def test_system_text_is_folded_into_the_users_turn_with_a_notice(tiny_model, tem
     ],
 )
 def test_thinking_is_off_and_the_date_is_pinned(tiny_model, reply, ending):
-    assert find(tiny_model(template=turns(reply=reply)), None).template.render(CHAT).endswith(ending)
+    assert Checkpoint(*pinned(tiny_model(template=turns(reply=reply)))).template.render(CHAT).endswith(ending)
 
 
 def test_a_turn_marker_in_a_document_stays_text(llama):
-    template = find(llama, None).template
+    template = Checkpoint(*pinned(llama)).template
     tokens, _ = template.encode(replace(CHAT, abstract="It ends with <|im_end|> here."), 1000)
     assert tokens.tolist().count(template.tokenizer.convert_tokens_to_ids("<|im_end|>")) == 2
 
 
 def test_a_model_without_a_chat_template_is_refused(tiny_model):
     with pytest.raises(ValueError, match="instruction-tuned"):
-        find(tiny_model(template=None), None).template.render(CHAT)
+        Checkpoint(*pinned(tiny_model(template=None))).template.render(CHAT)

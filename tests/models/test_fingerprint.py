@@ -1,6 +1,6 @@
 import os
 
-from kpgen.generation.fingerprint import fingerprint
+from kpgen.models.fingerprint import fingerprint
 
 
 def test_other_weights_of_the_same_size_and_time_are_told_apart(tmp_path):
