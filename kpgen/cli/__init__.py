@@ -1,6 +1,8 @@
 """The `kpgen` command. Each subcommand imports what it needs as it runs, so that `--help` is instant."""
 
 import argparse
+import atexit
+import gc
 import io
 import os
 import sys
@@ -18,6 +20,9 @@ def main(argv: Sequence[str] | None = None) -> int:
         sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")
     arguments = _parser().parse_args(argv)
     _quieten_libraries()
+    # Collecting among the objects of torch would cost half a second on import, and a second at exit.
+    gc.set_threshold(10_000)
+    atexit.register(gc.freeze)
     try:
         with warnings.catch_warnings():
             warnings.showwarning = lambda message, *_: print(f"kpgen: warning: {message}", file=sys.stderr)
