@@ -45,12 +45,12 @@ def add_to(commands: Any) -> None:
     add("-n", type=int, metavar="N", help="the model's samples for each record (default: 10)")
     add("--backend", metavar="NAME", help="local (the default), or openai for the server at OPENAI_BASE_URL")
     add("--mode", metavar="NAME", help="exact (the default) or fast, for a local model")
-    add("--device", default="auto", help="auto (the default), cpu or cuda")
+    add("--device", help="auto (the default), cpu or cuda")
     add("--any-language", action="store_true", help="tag even text in a language the method was not made for")
 
     add = parser.add_argument_group("phrases").add_argument
     add("--top", type=int, metavar="K", help="K phrases for each record (default: the method decides)")
-    add("--min-words", type=int, default=1, metavar="N", help="the fewest words in a phrase")
+    add("--min-words", type=int, metavar="N", help="the fewest words in a phrase")
     add("--max-words", type=int, metavar="N", help="the most words in a phrase")
     add("--present-only", action="store_true", help="only phrases that occur in the text")
     add("--exclude", action="append", default=[], metavar="FILE|TERMS", help="terms to leave out: 'a; b'")
@@ -64,10 +64,9 @@ def _tag(arguments: argparse.Namespace) -> None:
 
     if threading.current_thread() is threading.main_thread():
         signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that `kill` too leaves no stray file
-    options = {name: getattr(arguments, name) for name in _AS_GIVEN}
+    options = _given(arguments, _AS_GIVEN)
     options["exclude"] = [item for value in arguments.exclude for item in file_or_terms(value)]
-    given = {name: getattr(arguments, name) for name in ("n", "backend", "mode")}
-    options["generation"] = {name: value for name, value in given.items() if value is not None}
+    options["generation"] = _given(arguments, ("n", "backend", "mode"))
     written = [path for path in (arguments.out, arguments.long, arguments.report) if path is not None]
     out = arguments.out if written else "-"
     print(kpgen.tag_files(arguments.files, out, **records.columns(arguments), **options), file=sys.stderr)
@@ -75,3 +74,7 @@ def _tag(arguments: argparse.Namespace) -> None:
         print(f"Wrote {', '.join(files)}", file=sys.stderr)
     elif not written:
         print("To save the results, add -o tagged.xlsx (or .csv, or .jsonl).", file=sys.stderr)
+
+
+def _given(arguments: argparse.Namespace, names: tuple[str, ...]) -> dict[str, Any]:
+    return {name: value for name in names if (value := getattr(arguments, name)) is not None}

@@ -15,7 +15,6 @@ from kpgen.generation.generate import generate
 from kpgen.job.summary import Summary
 from kpgen.job.tag_files import tag_files
 from kpgen.names import check_count
-from kpgen.selection.methods import background_sample
 from kpgen.selection.tag import Tagger
 
 log = logging.getLogger(__name__)
@@ -58,8 +57,7 @@ class Cluster:
     def tag(self, docs: pd.DataFrame, *args: Any, progress: bool = True, **options: Any) -> pd.DataFrame:
         """`kpgen.tag`. Styles, samples and lists of terms are read here, and travel to the workers."""
         docs, tagger = as_documents(docs), Tagger(*args, **options)
-        if tagger.needs_collection:
-            tagger.background = background_sample([docs])
+        tagger.survey([docs])
         parts = self._tables(tagger, docs, progress)
         unreadable = {id_: language for part in parts for id_, language in part.attrs["unreadable"].items()}
         return _joined(parts, unreadable=unreadable)

@@ -8,7 +8,8 @@ from pathlib import Path
 import bibtexparser
 from bibtexparser.model import Entry, ParsingFailedBlock
 
-from kpgen.corpus.decoding import LARGEST_WHOLE, read_text
+from kpgen.corpus.decoding import read_text
+from kpgen.corpus.unpacking import LARGEST_WHOLE
 
 logging.getLogger("bibtexparser").setLevel(logging.ERROR)  # each failure is dealt with below
 

@@ -1,10 +1,8 @@
 """Read a file's text, gzipped or not, in whichever encoding it was saved."""
 
-import gzip
 import io
 import re
 import warnings
-import zlib
 from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
@@ -12,10 +10,7 @@ from pathlib import Path
 from turbohtml.detect import Detection, EncodingDetector
 
 from kpgen.corpus.cells import LONGEST_TEXT
-
-LARGEST_WHOLE = 1_000_000_000  # bytes or characters, of a format that cannot be read in parts
-# Text packs to a fifth of its size, and a file of one repeated record to a two-hundredth.
-_GREATEST_RATIO, _ALWAYS_SAFE = 400, 20_000_000
+from kpgen.corpus.unpacking import open_bytes, read_blocks
 
 # What Excel and the databases write. A French address makes Windows-1252 win wherever there is doubt.
 _ENCODINGS = "utf-8 utf-8-sig utf-16le utf-16be windows-1252 windows-1251 gbk big5 shift_jis euc-kr"
@@ -58,24 +53,3 @@ def read_text(path: Path, longest: int) -> str:
         if text.write(line) and text.tell() > longest:
             raise ValueError(f"{path} has over {longest:,} characters. Split it.")
     return text.getvalue()
-
-
-def open_bytes(path: Path) -> io.BufferedReader | gzip.GzipFile:
-    return gzip.GzipFile(path) if path.suffix.lower() == ".gz" else path.open("rb")
-
-
-def read_blocks(path: Path) -> Iterator[bytes]:
-    """A file's bytes, unpacked. A damaged archive or a bomb is refused before any record is read."""
-    packed = path.stat().st_size
-    try:
-        with open_bytes(path) as file:
-            while block := file.read(2**20):
-                check_unpacked(path, packed, file.tell())
-                yield block
-    except (gzip.BadGzipFile, EOFError, zlib.error) as error:
-        raise ValueError(f"{path} is not a whole gzip file: {error}.") from None
-
-
-def check_unpacked(path: Path, packed: int, unpacked: int) -> None:
-    if unpacked > max(_ALWAYS_SAFE, _GREATEST_RATIO * packed):
-        raise ValueError(f"{path} unpacks to over {_GREATEST_RATIO} times its size, as no real export does.")

@@ -43,7 +43,9 @@ def read_rows(path: str | Path) -> Iterator[list[str]]:
     head = read_head(path)
     declared = _declared(head)
     first = next((line for line in head if "," in line or ";" in line), "")
-    separator = declared or ("\t" if "\t" in "".join(head) else max(",;", key=first.count))
+    # A spreadsheet puts no space after its separator, as `Neoplasms, Lung;lung cancer` shows.
+    likeliest = max(",;", key=lambda mark: (first.count(mark) - first.count(f"{mark} "), first.count(mark)))
+    separator = declared or ("\t" if "\t" in "".join(head) else likeliest)
     return (row for _, row in _rows(Path(path), Shape(separator, header_end=int(bool(declared)))))
 
 

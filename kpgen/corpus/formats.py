@@ -1,14 +1,17 @@
 """Choose the reader for a file: by its ending, or by its first lines where endings are not to be trusted."""
 
+import re
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
+from kpgen.corpus.bibtex import bibtex_records
 from kpgen.corpus.columns import Columns
-from kpgen.corpus.delimited import delimited_records, find_shape, read_head
+from kpgen.corpus.delimited import delimited_records, find_shape, read_head, read_rows
+from kpgen.corpus.field_tags import find_tagging, tagged_records
 from kpgen.corpus.jsonl import json_records
 from kpgen.corpus.pairs import find_pair, paired_records
-from kpgen.corpus.tagged import find_tagging, tagged_records
+from kpgen.corpus.sheets import sheet_records, sheet_rows
 
 _DELIMITED = (".csv", ".tsv", ".tab")
 _SHEETS = (".xlsx", ".xlsm", ".xls", ".ods")
@@ -17,6 +20,8 @@ _BIBTEX = (".bib", ".bibtex")
 _TAGGED = (".ris", ".nbib", ".medline", ".ciw")
 _TEXT = (".txt", ".text", ".md")
 SUFFIXES = (*_DELIMITED, *_SHEETS, *_JSON, *_BIBTEX, *_TAGGED, *_TEXT)
+# Reference managers open a file with comments, and Scopus with the date.
+_FIRST_ENTRY = re.compile(r"(?:%.*+\s*+|Scopus\s++EXPORT DATE.*+\s*+)*+@[A-Za-z]++\s?\{")
 
 
 def split_name(path: Path) -> tuple[str, str]:
@@ -33,8 +38,6 @@ def records_in(path: Path, columns: Columns) -> Iterator[dict[str, Any]] | None:
     if suffix in _DELIMITED:
         return delimited_records(path, columns)
     if suffix in _SHEETS:
-        from kpgen.corpus.sheets import sheet_records
-
         return sheet_records(path, columns)
     if pair := find_pair(path):
         return paired_records(*pair)
@@ -43,16 +46,22 @@ def records_in(path: Path, columns: Columns) -> Iterator[dict[str, Any]] | None:
         return tagged_records(path, tagging)
     if suffix in _TAGGED:
         raise ValueError(f"{path} has no record that opens with 'TY  - ' (RIS) or 'PMID- ' (PubMed).")
-    opening = "".join(head).lstrip()[:20].lower()
-    if suffix in _BIBTEX or opening.startswith(("@article{", "@inproceedings{", "@book{")):
-        from kpgen.corpus.bibtex import bibtex_records
-
+    opening = "".join(head).lstrip()
+    if suffix in _BIBTEX or _FIRST_ENTRY.match(opening):
         return bibtex_records(path)
     if suffix == ".md":
         return None
     if opening.startswith(('{"', '[{"')):
         return json_records(path, columns)
     return delimited_records(path, columns) if _is_table(head, columns) else None
+
+
+def rows_in(path: Path) -> Iterator[list[Any]] | None:
+    """The rows of a table that may have no header, or None if the file's ending is not a table's."""
+    _, suffix = split_name(path)
+    if suffix in _SHEETS:
+        return sheet_rows(path)
+    return read_rows(path) if suffix in _DELIMITED else None
 
 
 def _is_table(head: list[str], columns: Columns) -> bool:

@@ -6,7 +6,8 @@ from pathlib import Path
 from typing import Any
 
 from kpgen.corpus.columns import Columns, layout
-from kpgen.corpus.decoding import LARGEST_WHOLE, read_lines, read_text
+from kpgen.corpus.decoding import read_lines, read_text
+from kpgen.corpus.unpacking import LARGEST_WHOLE
 
 _ADVICE = "JSON Lines has one whole {...} object on each line."
 
@@ -32,12 +33,20 @@ def json_records(path: Path, columns: Columns) -> Iterator[dict[str, Any]]:
 def _unwrapped(value: dict[str, Any], columns: Columns) -> Any:
     """The list of records that an object holds, or the object if it is a record itself."""
     found = layout(tuple(value), columns)
+    if found.recognised() and _is_by_column(value):
+        return [dict(zip(value, row, strict=True)) for row in zip(*value.values(), strict=True)]
     if found.abstract:
         return value
     # A list can have a title, and so can a paper's references.
     keys = [key for key in value if not found.title or key in ("results", "items", "records", "data")]
     lists = [value[key] for key in keys if _holds_documents(value[key], columns)]
     return lists[0] if len(lists) == 1 else value
+
+
+def _is_by_column(value: dict[str, Any]) -> bool:
+    """Whether an object is a table such as `{"title": [...], "abstract": [...]}`, not one text's tokens."""
+    lengths = {len(cells) if isinstance(cells, list) else 0 for cells in value.values()}
+    return len(value) > 1 and len(lengths) == 1 and 0 not in lengths
 
 
 def _holds_documents(value: Any, columns: Columns) -> bool:

@@ -20,14 +20,18 @@ class Source(NamedTuple):
     folder: Path | None = None
 
 
+def as_paths(paths: Paths) -> list[Path]:
+    return [Path(path).expanduser() for path in ([paths] if isinstance(paths, str | os.PathLike) else paths)]
+
+
 def sources(paths: Paths, skip: Collection[Path] = ()) -> list[Source]:
     """Each file once, in the order given. A pair of files is listed by its file of texts.
 
     skip: resolved paths that no folder stands for.
     """
     found: dict[Path, Source] = {}
-    for given in [paths] if isinstance(paths, str | os.PathLike) else paths:
-        for path, folder in _expanded(Path(given).expanduser()):
+    for given in as_paths(paths):
+        for path, folder in _expanded(given):
             path = (find_pair(path) or (path,))[0]
             if folder is None or path.resolve() not in skip:
                 found.setdefault(path.resolve(), Source(path, folder))

@@ -11,8 +11,8 @@ from typing import Any
 from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, CellError, SheetVisibleEnum
 
 from kpgen.corpus.columns import Columns, checked_layout
-from kpgen.corpus.decoding import LARGEST_WHOLE, check_unpacked, read_blocks
 from kpgen.corpus.header import HEAD_ROWS, as_records, find_header
+from kpgen.corpus.unpacking import LARGEST_WHOLE, check_unpacked, read_blocks
 
 
 def sheet_records(path: Path, columns: Columns) -> Iterator[dict[str, Any]]:

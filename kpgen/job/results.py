@@ -1,6 +1,6 @@
 """A finished run's results, joined again to the user's rows, with one spelling for each phrase."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from pathlib import Path
 
 from kpgen.job.journal import Journal
@@ -31,8 +31,8 @@ class Results:
             notes = map(note, results, batch.repeats, batch.has_title, batch.has_abstract)
             yield from map(Record, batch.docs["id"].tolist(), rows, results, notes, map(bool, batch.repeats))
 
-    def overview(self, paths: str | Path | Sequence[str | Path]) -> Overview:
-        names = [Path(path).resolve().name for path in ([paths] if isinstance(paths, str | Path) else paths)]
+    def overview(self, inputs: list[Path]) -> Overview:
+        names = [path.resolve().name for path in inputs]
         title = ", ".join(names[:3]) + (f" and {len(names) - 3:,} more" if len(names) > 3 else "")
         overview = Overview(title, self.summary.method)
         for batch in self._spool:

@@ -4,6 +4,7 @@ from collections import Counter
 from dataclasses import dataclass, field
 
 from kpgen.report.overview import Overview
+from kpgen.report.templating import counted
 from kpgen.selection.tagged import Tagged
 from kpgen.text.language import language_name, unread_note
 
@@ -39,7 +40,7 @@ class Summary:
 
     def __str__(self) -> str:
         lines = [
-            f"Tagged {self.records:,} record{'s' * (self.records != 1)} with {self.method}: "
+            f"Tagged {counted(self.records, 'record')} with {self.method}: "
             f"{self.no_abstract:,} had no abstract, and {self.no_phrase:,} gave no phrase."
         ]
         if self.unreadable:

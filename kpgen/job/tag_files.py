@@ -4,7 +4,7 @@ import errno
 import os
 import sqlite3
 import sys
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from functools import partial
 from hashlib import sha256
@@ -18,13 +18,13 @@ from tqdm import tqdm
 import kpgen
 from kpgen.corpus.columns import Columns
 from kpgen.corpus.files import read_records
-from kpgen.job import journal, outputs
+from kpgen.corpus.listing import Paths, as_paths
+from kpgen.job import checks, journal, outputs
 from kpgen.job.results import Results
 from kpgen.job.spool import Spool
 from kpgen.job.summary import Summary
 from kpgen.paths import cache
 from kpgen.report.export import formats, sheets
-from kpgen.selection.methods import background_sample
 from kpgen.selection.tag import Tagger
 from kpgen.selection.tagged import Tagged, located
 
@@ -36,7 +36,7 @@ Spread: TypeAlias = Callable[[Callable[[Any], Any], Iterable[Any]], Iterable[Any
 
 
 def tag_files(
-    paths: str | Path | Sequence[str | Path],
+    paths: Paths,
     out: str | Path | None = None,
     *,
     long: str | Path | None = None,
@@ -58,9 +58,9 @@ def tag_files(
     progress: show a bar if stderr is a terminal.
     spread: calls a function on each chunk and yields the results in any order, as a cluster does.
     """
-    values = [item for value in options.values() for item in (value if isinstance(value, list) else [value])]
-    named = [Path(value).expanduser() for value in values if isinstance(value, str | Path)]
-    skip = outputs.check_paths(out, long, report, paths, others=list(filter(os.path.isfile, named)))
+    inputs = as_paths(paths)
+    tables = as_paths(path for path in (None if out == outputs.STDOUT else out, long) if path is not None)
+    skip = checks.check_paths(tables, None if report is None else Path(report), inputs, _files_among(options))
     if options.get("model") is not None:
         options["generation"] = {
             "progress": progress and sys.stderr.isatty(),
@@ -70,12 +70,12 @@ def tag_files(
 
     with _working_folder() as folder, TemporaryFile(dir=folder) as file:
         spool = Spool(file)
-        for table, docs in read_records(paths, Columns(id, title, abstract), CHUNK, skip):
+        for table, docs in read_records(inputs, Columns(id, title, abstract), CHUNK, skip):
             spool.add(table, docs, tagger)
-        outputs.check_limits(out, spool)
-        targets = [path and Path(path).resolve() for path in (out, long, report)]
-        detailed = bool(long or report or overview) or not outputs.is_table(out)
-        job = kpgen.__version__, spool.fingerprint, tagger.fingerprint, targets, detailed
+        if out is not None and outputs.is_table(out):
+            checks.check_limits(out, spool)
+        detailed = out is None or not outputs.is_table(out) or bool(long or report or overview)
+        job = kpgen.__version__, spool.fingerprint, tagger.fingerprint, [*map(Path.resolve, tables)], detailed
         run = sha256(ascii(job).encode()).hexdigest()
         # The sample store resumes a model's work, and it alone knows whether the model is still the same.
         with journal.opened(folder, run, resume=tagger.model is None) as done:
@@ -86,10 +86,16 @@ def tag_files(
             if long is not None:
                 formats.write(long, sheets.long_table(results.records))
             if overview or report is not None:
-                results.summary.overview = results.overview(paths)
+                results.summary.overview = results.overview(inputs)
                 if report is not None:
                     results.summary.overview.save(report)
     return results.summary
+
+
+def _files_among(options: dict[str, Any]) -> list[Path]:
+    """The styles, samples and lists of terms that the run reads."""
+    values = [item for value in options.values() for item in (value if isinstance(value, list) else [value])]
+    return list(filter(os.path.isfile, as_paths(value for value in values if isinstance(value, str | Path))))
 
 
 @contextmanager
@@ -112,8 +118,7 @@ def _tag_the_rest(
 ) -> None:
     if progress and len(done):
         print(f"Resuming: {len(done):,} records were tagged before.", file=sys.stderr)
-    if tagger.needs_collection:
-        tagger.background = background_sample(batch.docs for batch in spool)
+    tagger.survey(batch.docs for batch in spool)
 
     def pending() -> Iterator[pd.DataFrame]:
         for docs in spool.regrouped(CHUNK_FOR_RANKERS if tagger.method.is_ranker else CHUNK):

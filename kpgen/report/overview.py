@@ -52,9 +52,8 @@ class Overview:
         marked = marked_records(docs, predictions)
         # Repeats count towards the spelling, so that it is the same as in the tagged table.
         self._spellings.add(phrase for record in marked for phrase, _ in record.phrases)
-        records = [
-            record for record, again in zip(marked, self._repeats.mark(docs), strict=True) if not again
-        ]
+        firsts = self._repeats.first_ids(docs)
+        records = [record for record, first in zip(marked, firsts, strict=True) if not first]
         self.records += len(records)
         self.repeats += len(marked) - len(records)
         self.untagged += sum(not record.phrases for record in records)

@@ -2,7 +2,6 @@
 
 from hashlib import blake2b
 
-import numpy as np
 import pandas as pd
 
 from kpgen.corpus.documents import readable
@@ -35,10 +34,6 @@ class Repeats:
             )
             firsts.append(first)
         return firsts
-
-    def mark(self, docs: pd.DataFrame) -> np.ndarray:
-        """Whether each document repeats an earlier one."""
-        return np.array([bool(first) for first in self.first_ids(docs)], dtype=bool)
 
 
 def _marks(title: str, abstract: str, doi: str, source_id: str) -> list[bytes]:

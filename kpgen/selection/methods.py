@@ -1,6 +1,6 @@
 """Every method behind one face: a style, a ranker, or a model's samples with an aggregation."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -8,7 +8,6 @@ from typing import Any
 
 import pandas as pd
 
-from kpgen.corpus.documents import flags, readable
 from kpgen.evaluation.joining import by_document, positions
 from kpgen.names import check_name
 from kpgen.selection.aggregation import LABELS, aggregate
@@ -17,8 +16,6 @@ from kpgen.selection.learned import DEFAULT_STYLE, SHIPPED
 from kpgen.selection.tagged import Phrase, distinct
 
 DEFAULT_TOP = 10  # where there are no probabilities or samples to say how many phrases a document has
-NEED_BACKGROUND = ("tfidf", "kpminer", "topicalpagerank")
-BACKGROUND_CHARACTERS = 6_000_000  # about 5,000 abstracts
 
 
 @dataclass(frozen=True)
@@ -97,19 +94,6 @@ def aggregation_method(name: str = "frequency") -> Method:
 
 def first(count: int, ranking: list[Phrase]) -> list[bool]:
     return [at < count for at in range(len(ranking))]
-
-
-def background_sample(chunks: Iterable[pd.DataFrame]) -> pd.DataFrame:
-    """A collection's distinct texts, or a draw from them that owes nothing to their order or chunking."""
-    sample = pd.DataFrame()
-    for docs in chunks:
-        texts = readable(docs)[["title", "abstract"]].assign(as_is=flags(docs, "as_is"))
-        texts = texts.assign(lot=pd.util.hash_pandas_object(texts, index=False))
-        sample = pd.concat([sample, texts]) if len(sample) else texts
-        sample = sample.drop_duplicates("lot").sort_values("lot", ignore_index=True)
-        sizes = sample["title"].str.len() + sample["abstract"].str.len()
-        sample = sample[(sizes > 0) & (sizes.cumsum() - sizes < BACKGROUND_CHARACTERS)]
-    return sample
 
 
 def _rankings(table: pd.DataFrame, docs: pd.DataFrame) -> list[list[Phrase]]:

@@ -12,9 +12,10 @@ import pandas as pd
 
 from kpgen.corpus.documents import as_documents, readable
 from kpgen.extraction.pos.collection import check_lengths
+from kpgen.selection.background import NEED_BACKGROUND, background_sample
 from kpgen.selection.control.controls import Controls
 from kpgen.selection.evidence import StoredSamples, generated
-from kpgen.selection.methods import NEED_BACKGROUND, aggregation_method, background_sample, choose_method
+from kpgen.selection.methods import aggregation_method, choose_method
 from kpgen.selection.tagged import Tagged, as_table, located
 from kpgen.text.language import NO_LANGUAGE, legible, unread_note
 
@@ -46,7 +47,9 @@ def tag(
     """
     if isinstance(docs, str) and _FILE_NAME.fullmatch(docs) and Path(docs).is_file():
         raise ValueError(f"{docs} is a file, not a text. Use kpgen.load or kpgen.tag_files.")
-    table = Tagger(style, samples, **options)(docs)
+    tagger, documents = Tagger(style, samples, **options), as_documents(docs)
+    tagger.survey([documents])
+    table = tagger(documents)
     if isinstance(docs, str):
         return table[table["selected"] | table["phrase"].isna()].reset_index(drop=True)
     return table
@@ -73,7 +76,7 @@ class Tagger:
         if generation and model is None:
             raise ValueError(f"only a language model takes {', '.join(generation)}. Name a model too.")
         self.controls = Controls(**controls)
-        self.model, self.background = model, background
+        self.model, self._background = model, background
         self._generation = {"device": device, **(generation or {})}
         self._sampled = samples is not None or model is not None
         self.method = choose_method(method, style, self._sampled, self.controls.min_words, device)
@@ -81,8 +84,13 @@ class Tagger:
         self._languages = () if any_language else self.method.languages
         self.name = self.method.name + (f" on {model or 'stored'} samples" if self._sampled else "")
 
-    def __call__(self, docs: pd.DataFrame | str | Iterable[str]) -> pd.DataFrame:
-        docs = as_documents(docs)
+    def survey(self, collection: Iterable[pd.DataFrame]) -> None:
+        """Draw a background from all the chunks to come, if the method needs one and was given none."""
+        if self.method.name in NEED_BACKGROUND and self._background is None:
+            self._background = background_sample(collection)
+
+    def __call__(self, docs: pd.DataFrame) -> pd.DataFrame:
+        """The predictions table for a documents table."""
         results = list(located(docs, self.each(docs)))
         table = as_table(docs, results)
         unreadable = {
@@ -114,7 +122,7 @@ class Tagger:
                 own.append(at)
         for method, table, rows in ((self.method, legibles, own), (aggregation_method(), whole, voted)):
             if rows:
-                rankings = method.rank(table.iloc[rows], self._evidence(table.iloc[rows], whole))
+                rankings = method.rank(table.iloc[rows], self._evidence(table.iloc[rows]))
                 controlled = self.controls.applied(rankings, docs.iloc[rows], method)
                 for at, tagged in zip(rows, controlled, strict=True):
                     results[at] = tagged._replace(foreign=parts[at].foreign) if rows is own else tagged
@@ -128,23 +136,16 @@ class Tagger:
             check_lengths(docs)
 
     @property
-    def needs_collection(self) -> bool:
-        """Whether the method takes statistics from all the documents, for want of a `background`."""
-        return self.method.name in NEED_BACKGROUND and self.background is None
-
-    @property
     def fingerprint(self) -> str:
         """Equal only for equal options, with files and styles taken by their content."""
-        tables = self.samples and self.samples.table, self.background
+        tables = self.samples and self.samples.table, self._background
         texts = [table.to_csv(index=False) if isinstance(table, pd.DataFrame) else table for table in tables]
         options = self.method.identity, self.controls.identity, self._languages, texts
         return sha256(ascii(options).encode()).hexdigest()
 
-    def _evidence(self, docs: pd.DataFrame, collection: pd.DataFrame) -> pd.DataFrame | None:
+    def _evidence(self, docs: pd.DataFrame) -> pd.DataFrame | None:
         if self.model is not None:
             return generated(docs, self.model, self._generation)
         if self.samples is not None:
             return self.samples.of(docs)
-        if not self.method.is_ranker:
-            return None
-        return background_sample([collection]) if self.needs_collection else self.background
+        return self._background if self.method.is_ranker else None

@@ -11,12 +11,12 @@ from kpgen.text.stemming import stem
 from kpgen.text.tokens import tokenise
 
 _PLURAL = re.compile(r"(?<=..)(?:ies|es|(?<!s)s|ie|e|y)$")
-_ACRONYM = re.compile(r"[A-Z]{3}S")
+_ACRONYM = re.compile(r"[A-Z]{2,3}S")
 
 
 def spelling_key(phrase: str) -> str:
     """What a term's spellings share: case, accents, hyphens and number make no difference."""
-    if _ACRONYM.fullmatch(phrase):  # AIDS is not the plural of aid
+    if _ACRONYM.fullmatch(phrase):  # AIDS is not the plural of aid, nor GPS that of GP
         return phrase
     return without_stops([" ".join(filter(None, map(_word_key, phrase.split())))])[0]
 

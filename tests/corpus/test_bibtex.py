@@ -31,6 +31,13 @@ def test_in_scopus_only_the_authors_keywords_are_gold(read):
     assert [row[3] for row in read("d.bib", entries)] == [["x", "y"], []]
 
 
+@pytest.mark.parametrize("opening", ["", "% Encoding: UTF-8\n\n", "Scopus\r\nEXPORT DATE: 01 May 2024\r\n"])
+def test_entries_saved_as_text_are_records(read, opening):
+    entries = "@MISC{a, abstract={A}}\n@article{b, abstract={B}}"
+    assert read("d.txt", opening + entries) == [["a", "", "A", []], ["b", "", "B", []]]
+    assert len(read("d.txt", "Cite this report as:\n" + entries)) == 1
+
+
 @pytest.mark.parametrize("fields", ["title={never closed", "title={T} abstract={A}}"])
 def test_a_broken_entry_is_not_dropped_silently(read, fields):
     with pytest.raises(ValueError, match=r"line 2 of .*d\.bib"):

@@ -50,3 +50,9 @@ def test_a_file_that_cannot_be_read_names_the_cause(read, content, message):
     with pytest.raises(ValueError, match=message) as error:
         read("d.json", content)
     assert "d.json" in str(error.value)
+
+
+def test_a_table_by_column_is_not_one_records_tokens(read):
+    table = {"title": ["T", "U"], "abstract": ["A", "B"]}
+    assert read("d.json", json.dumps(table)) == [["0", "T", "A", []], ["1", "U", "B", []]]
+    assert read("d.json", json.dumps(table | {"id": "x"})) == [["x", "T U", "A B", []]]

@@ -98,6 +98,10 @@ def test_files_with_other_columns_are_joined_and_ids_stay_unique():
     assert (second["id"], second["source_id"], second["input_details"]) == ("1#2", "1", "x")
 
 
+def test_the_files_may_come_from_a_glob():
+    assert kpgen.tag_files(Path().glob("*.csv"), "out.jsonl", **FIRST).records == 5
+
+
 @pytest.mark.parametrize("suffix", ["csv", "xlsx", "jsonl"])
 def test_an_output_can_be_tagged_again_and_keeps_its_gold(suffix):
     kpgen.tag_files("export.csv", f"once.{suffix}", top=1, **FIRST)

@@ -4,13 +4,10 @@ import json
 
 import pandas as pd
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
 
 import kpgen
 from kpgen.corpus.documents import readable
 from kpgen.evaluation.conventions import CONVENTIONS
-from kpgen.selection import methods
 from kpgen.selection.tag import Tagger
 from kpgen.text.presence import phrase_key
 
@@ -54,6 +51,13 @@ def test_filters_come_before_the_cut():
     assert cut(voted(top=9, max_words=1)) == ["study"]
     # Without CO2 capture, 5 votes for present phrases are left: 5 / 3 rounds to 2. Absent: 2 / 3 rounds to 1.
     assert cut(voted(exclude=["CO2 capture"])) == ["amine solvents", "climate change", LISTS[2][1]]
+
+
+def test_commas_part_excluded_terms_but_not_a_vocabularys_heading():
+    assert cut(voted(top=2, exclude=["CO2 capture, amine solvents"])) == ["climate change", LISTS[2][1]]
+    terms = ["Gas, Flue", "Solvents, Amine", "Solvents"]
+    assert cut(voted(vocabulary=terms)) == ["Solvents, Amine", "Solvents", "Gas, Flue"]
+    assert cut(voted(vocabulary=terms, exclude=["solvents, amine"])) == ["Solvents", "Gas, Flue"]
 
 
 def test_the_ranking_is_bounded_and_one_string_gives_only_its_cut():
@@ -129,21 +133,10 @@ def test_a_fusion_takes_absent_phrases_from_the_samples():
 @pytest.mark.parametrize("method", [None, "tfidf"])
 def test_chunks_give_what_the_whole_gives(method):
     docs = kpgen.load("sample", limit=6)
-    tagger = Tagger(method=method, background=methods.background_sample([docs[:4], docs[4:]]))
+    tagger = Tagger(method=method)
+    tagger.survey([docs[:4], docs[4:]])
     chunks = pd.concat([tagger(docs[:1]), tagger(docs[1:])], ignore_index=True)
     pd.testing.assert_frame_equal(chunks, kpgen.tag(docs, method=method), atol=1e-4)
-
-
-@settings(derandomize=True, max_examples=15, deadline=None)
-@given(st.permutations(range(12)), st.integers(1, 11))
-def test_the_background_owes_nothing_to_order_or_chunks(order, split):
-    docs = pd.DataFrame({"title": "", "abstract": ["word " * (1 + 7 * number % 11) for number in range(12)]})
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(methods, "BACKGROUND_CHARACTERS", 100)
-        whole = methods.background_sample([docs])
-        chunked = methods.background_sample([docs.iloc[order[:split]], docs.iloc[order[split:]]])
-    assert 1 < len(whole) < 11
-    assert chunked["abstract"].tolist() == whole["abstract"].tolist()
 
 
 def test_top_gives_that_many_distinct_phrases():

@@ -27,6 +27,8 @@ def test_case_hyphens_accents_and_number_make_no_difference(spellings):
         ("animals", "animation"),
         ("online community", "online communication"),
         ("AIDS", "aid"),
+        ("GPS", "GPs"),
+        ("ALS", "Al"),
         ("news", "new"),
         ("C++", "C"),
     ],

@@ -38,8 +38,8 @@ class Controls:
             )
         self.top, self.min_words, self.max_words = top, min_words, max_words
         self.present_only, self.keep_unlisted = present_only, keep_unlisted
-        excluded = sorted(read_terms(exclude))
         entries = None if vocabulary is None else read_entries(vocabulary)
+        excluded = sorted(read_terms(exclude, entries or ()))
         self._excluded = Exclusions(excluded)
         self._vocabulary = None if entries is None else Vocabulary(entries, self._excluded)
         self.identity = repr((top, min_words, max_words, present_only, excluded, entries, keep_unlisted))

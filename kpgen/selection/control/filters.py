@@ -17,7 +17,9 @@ class Exclusions:
         for term in terms:
             words = term.split()
             before, after = words[0] == ANY_WORDS, words[-1] == ANY_WORDS
-            self._patterns.add((before, spelling_key(" ".join(words[before : len(words) - after])), after))
+            core = " ".join(words[before : len(words) - after])
+            # An acronym such as AIDS has a key of its own.
+            self._patterns |= {(before, spelling_key(case), after) for case in (core.lower(), core.upper())}
         self._open = any(before or after for before, _, after in self._patterns)
 
     def __bool__(self) -> bool:

@@ -1,6 +1,7 @@
 """Read lists of terms, and thesauri, as librarians keep them."""
 
 import json
+import os
 import re
 from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
@@ -9,9 +10,7 @@ from typing import Any, TypeAlias
 import pandas as pd
 
 from kpgen.corpus.decoding import read_lines
-from kpgen.corpus.delimited import read_rows
-from kpgen.corpus.formats import split_name
-from kpgen.corpus.sheets import sheet_rows
+from kpgen.corpus.formats import rows_in, split_name
 
 Terms: TypeAlias = str | Path | Iterable[str | Path] | Mapping[str, Any] | pd.DataFrame
 Entry: TypeAlias = tuple[str, list[str]]  # a preferred term and its synonyms
@@ -42,15 +41,23 @@ def read_entries(source: Terms) -> list[Entry]:
     return files + [(term, []) for term in _terms([item for item in items if not isinstance(item, Path)])]
 
 
-def read_terms(source: Terms) -> list[str]:
-    """Every wording in a source of entries."""
-    return [wording for term, synonyms in read_entries(source) for wording in (term, *synonyms) if wording]
+def read_terms(source: Terms, vocabulary: Iterable[Entry] = ()) -> list[str]:
+    """Every wording in a source of entries. `a, b` also gives `a` and `b`, unless the vocabulary has it."""
+    wordings, headings = _wordings(read_entries(source)), set(map(str.casefold, _wordings(vocabulary)))
+    lists = [wording for wording in wordings if "," in wording and wording.casefold() not in headings]
+    return wordings + _terms(",".join(lists).split(","))
 
 
 def file_or_terms(value: str) -> list[Path | str]:
     """A name with a list's ending is taken as a file, so that a mistyped one is not silently a term."""
     is_file = value.lower().removesuffix(".gz").endswith((".txt", ".csv", ".tsv", ".xlsx", ".xls", ".json"))
-    return [Path(value)] if ";" not in value and (is_file or Path(value).is_file()) else [*value.split(";")]
+    if ";" not in value and (is_file or os.path.isfile(value)):  # noqa: PTH113 (Path fails on a long list)
+        return [Path(value)]
+    return [*value.split(";")]
+
+
+def _wordings(entries: Iterable[Entry]) -> list[str]:
+    return [wording for term, synonyms in entries for wording in (term, *synonyms) if wording]
 
 
 def _from_file(path: Path) -> list[Entry]:
@@ -64,10 +71,8 @@ def _from_file(path: Path) -> list[Entry]:
             return read_entries(json.loads("".join(read_lines(path))))
         except ValueError as error:
             raise ValueError(f"cannot read the terms in {path}: {error}") from None
-    if kind in (".csv", ".tsv"):
-        return list(_from_rows(read_rows(path)))
-    if kind in (".xlsx", ".xls", ".ods"):
-        return list(_from_rows(sheet_rows(path)))
+    if rows := rows_in(path):
+        return list(_from_rows(rows))
     if kind not in (".txt", ""):
         raise ValueError(f"cannot read terms from {path}. Save them as .txt, .csv, .tsv, .xlsx or .json.")
     # A comma parts nothing here, since headings have them: `Diabetes Mellitus, Type 2`.

@@ -2,7 +2,7 @@ import pandas as pd
 import pytest
 import xlsxwriter
 
-from kpgen.selection.control.term_lists import read_entries
+from kpgen.selection.control.term_lists import file_or_terms, read_entries
 
 ENTRIES = [("Neoplasms, Lung", ["lung cancer", "lung tumour"]), ("Café", [])]
 
@@ -15,6 +15,7 @@ ENTRIES = [("Neoplasms, Lung", ["lung cancer", "lung tumour"]), ("Café", [])]
         ("terms.csv", '"Neoplasms, Lung",lung cancer,lung tumour\nCafé\n'),
         ("terms.csv", 'ID,Synonyms,Preferred Term\n1,lung cancer; lung tumour,"Neoplasms, Lung"\n2,,Café\n'),
         ("terms.csv", "Term;Synonym 1;Synonym 2\nNeoplasms, Lung;lung cancer;lung tumour\nCafé;;\n"),
+        ("terms.csv", "Neoplasms, Lung;lung cancer|lung tumour\nCafé;\n"),
         ("terms.tsv", "skos:prefLabel\tskos:altLabel\nNeoplasms, Lung\tlung cancer|lung tumour\nCafé\n"),
         ("terms.json", '{"Neoplasms, Lung": ["lung cancer", "lung tumour"], "Café": []}'),
     ],
@@ -44,6 +45,10 @@ def test_references_from_one_term_to_another_are_read(tmp_path):
     assert read_entries(tmp_path / "vos.txt") == [("automobiles", ["cars"]), ("", ["study"])]
     assert read_entries(tmp_path / "use.csv") == [("automobiles", ["cars"]), ("trains", [])]
     assert read_entries({"cars": "automobiles"}) == [("automobiles", ["cars"])]
+
+
+def test_a_long_list_of_terms_is_no_file_name():
+    assert file_or_terms("study," * 100) == ["study," * 100]
 
 
 def test_a_string_is_a_path():
