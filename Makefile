@@ -19,7 +19,7 @@ test: setup
 # Only the extraction study needs the spaCy model, so a failed download stops nothing else.
 setup: .venv/.installed
 	@$(PY) -c 'import importlib.metadata as m; m.version("en_core_web_sm")' 2>/dev/null || $(SPACY_DOWNLOAD) || \
-	  echo "Only extraction needs the spaCy model. To try again: $(PY) -m spacy download en_core_web_sm" >&2
+	  echo "Only extraction needs the spaCy model. To try again: $(SPACY_DOWNLOAD)" >&2
 
 .venv/.installed: pyproject.toml .venv/.created
 	$(PY) -m pip install --editable '.[dev]'

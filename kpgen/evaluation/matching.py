@@ -1,12 +1,14 @@
 """Keys, presence and gold under a convention. Two phrases match when their keys are equal."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from functools import lru_cache, partial
+from functools import partial
 from itertools import repeat
+from threading import Lock
 from typing import Any
 
 import numpy as np
 import pandas as pd
+from cachetools import LRUCache, cached
 
 from kpgen.corpus.documents import flags
 from kpgen.evaluation.conventions import Convention
@@ -98,7 +100,8 @@ class Matcher:
         return [" ".join(filter(None, map(stems_of, phrase.lower().split()))) for phrase in phrases]
 
 
-@lru_cache(maxsize=2**15)  # a study aggregates and scores one collection many times
+# A study aggregates and scores one collection many times. This many characters are 30,000 abstracts.
+@cached(LRUCache(40_000_000, lambda text: len(text) + 200), lock=Lock())
 def _text(tokens: str, joint: str, title: str, abstract: str, as_is: bool) -> str:
     parts = [title, abstract]
     if not as_is:  # a reader sees `CO2 capture` in `CO<sub>2</sub> capture`

@@ -8,7 +8,7 @@ import pandas as pd
 from threadpoolctl import ThreadpoolController
 
 from kpgen.corpus.documents import as_documents, readable
-from kpgen.corpus.loading import load, splits
+from kpgen.corpus.loading import load, splits, training_split
 from kpgen.evaluation.predictions import predictions_table
 from kpgen.extraction.background import Background
 from kpgen.extraction.candidates import Rules, prepare
@@ -75,9 +75,8 @@ def extract(
 def _background_documents(background: pd.DataFrame | str | Path) -> pd.DataFrame:
     if not isinstance(background, str | Path):
         others = as_documents(background)
-    elif known := splits(background):
-        split = next((split for split in ("train", "validation") if split in known), "test")
-        others = load(background, split, limit=MAX_NAMED_BACKGROUND)
+    elif splits(background):
+        others = load(background, training_split(background) or "test", limit=MAX_NAMED_BACKGROUND)
     else:
         others = load(background)
     if others.empty:

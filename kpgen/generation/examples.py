@@ -10,6 +10,7 @@ from kpgen.corpus.documents import as_documents, readable, subset
 from kpgen.corpus.loading import load
 from kpgen.generation.prompts import Example
 from kpgen.text.presence import is_present
+from kpgen.text.spelling import letters
 
 
 def draw_examples(
@@ -72,5 +73,5 @@ def _among(pool: pd.DataFrame, docs: pd.DataFrame) -> pd.Series:
 
 
 def _texts(title: str, abstract: str) -> tuple[str, str, str]:
-    title, abstract = ("".join(filter(str.isalnum, text.casefold())) for text in (title, abstract))
+    title, abstract = letters(title), letters(abstract)
     return title, abstract, title + abstract

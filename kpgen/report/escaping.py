@@ -31,7 +31,10 @@ _FORMULA = re.compile(r"[\t\r]|\s*+(?:[=@]|[+-](?![\d.,]*+\s*+\Z))")
 
 
 def latex(text: str) -> str:
-    """`text` for pdfLaTeX. A character that its fonts lack, which would stop it, shows as its code point."""
+    """`text` for pdfLaTeX. A character that its fonts lack, which would stop it, shows as its code point.
+
+    pylatexenc would write such characters as macros of packages that the user's document may not load.
+    """
     return "".join(map(_latex_character, unicodedata.normalize("NFC", text)))
 
 

@@ -6,9 +6,10 @@ from typing import NamedTuple
 import pandas as pd
 
 from kpgen.corpus.documents import subset
-from kpgen.corpus.loading import splits
+from kpgen.corpus.loading import training_split
 from kpgen.studies.documents import load_labelled, with_samples
 from kpgen.studies.selection import FEWEST, Parameters
+from kpgen.text.spelling import letters
 
 
 class Material(NamedTuple):
@@ -21,8 +22,8 @@ def material(run: Parameters) -> Material:
     """No text is in both collections, and every test document has samples if any has."""
     test = load_labelled(run.dataset, run.split, gold=run.gold)
     if run.train:
-        train = load_labelled(run.train, _training_split(run.train) or "test", gold=run.gold)
-    elif (split := _training_split(run.dataset)) and split != run.split:
+        train = load_labelled(run.train, training_split(run.train) or "test", gold=run.gold)
+    elif (split := training_split(run.dataset)) and split != run.split:
         train = load_labelled(run.dataset, split, gold=run.gold)
     else:
         train, test = _halves(test, run.train_limit, run.seed)
@@ -33,10 +34,6 @@ def material(run: Parameters) -> Material:
             f"{len(train)}. Give a dataset of {2 * FEWEST} or more, or other records as the parameter train."
         )
     return Material(train, *with_samples(test, run, run.limit))
-
-
-def _training_split(source: str) -> str | None:
-    return next((split for split in ("train", "validation") if split in splits(source)), None)
 
 
 def _halves(docs: pd.DataFrame, most: int, seed: int) -> tuple[pd.DataFrame, pd.DataFrame]:
@@ -57,5 +54,5 @@ def _apart(train: pd.DataFrame, test: pd.DataFrame) -> pd.DataFrame:
 
 
 def _letters(docs: pd.DataFrame) -> pd.Series:
-    """Each text without the case, spacing and punctuation in which two exports differ."""
-    return (docs["title"] + docs["abstract"]).map(lambda text: "".join(filter(str.isalnum, text.casefold())))
+    """Each text in a form that two exports of it share."""
+    return (docs["title"] + docs["abstract"]).map(letters)

@@ -1,1 +1,0 @@
-from kpgen.extraction.pos.collection import check_lengths  # noqa: F401

@@ -1,1 +1,0 @@
-from kpgen.report.plotting import COLOURS, PAGE, canvas, save  # noqa: F401

@@ -1,1 +1,0 @@
-from kpgen.studies.notebook import start  # noqa: F401
