@@ -2,7 +2,7 @@
 
 import pandas as pd
 
-from kpgen.corpus.documents import labelled, subset
+from kpgen.corpus.documents import labelled, readable, subset
 from kpgen.corpus.loading import load
 from kpgen.generation.generate import generate
 from kpgen.generation.samples import load_samples
@@ -14,6 +14,11 @@ def load_labelled(
 ) -> pd.DataFrame:
     """`limit` of the documents that have gold. The others would score 0 and water every difference down."""
     return subset(labelled(load(dataset, split, gold=gold)), limit, seed)
+
+
+def followed(docs: pd.DataFrame) -> pd.DataFrame:
+    """The document that a notebook follows, as a table of one row: the first with an abstract."""
+    return docs.loc[[(readable(docs)["abstract"].str.strip() != "").idxmax()]]
 
 
 def with_samples(

@@ -1,6 +1,5 @@
 """One cell of a study: a model prompted in one way on one dataset."""
 
-from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Annotated, Any, Literal
@@ -8,7 +7,6 @@ from typing import Annotated, Any, Literal
 import pandas as pd
 from pydantic import BaseModel, ConfigDict, Field, PositiveInt, model_validator
 
-from kpgen.corpus.documents import readable
 from kpgen.corpus.loading import check_source, is_name
 from kpgen.generation.backend import BackendName, Mode
 from kpgen.generation.examples import draw_examples
@@ -19,6 +17,7 @@ from kpgen.studies.documents import load_labelled
 
 Temperature = Annotated[float, Field(ge=0)]
 Dtype = Literal["auto", "float32", "bfloat16", "float16"]
+_PASSED_ON = ("prompt", "n", "temperature", "seed", "search", "max_tokens", "stop_loops")  # to `generate`
 
 
 class Strict(BaseModel):
@@ -134,33 +133,3 @@ class Cell:
     @property
     def _pool(self) -> str:
         return self.dataset if self.examples_from == "train" else self.examples_from
-
-
-_PASSED_ON = ("prompt", "n", "temperature", "seed", "search", "max_tokens", "stop_loops")
-
-
-def followed(docs: pd.DataFrame) -> pd.DataFrame:
-    """The document that a notebook follows, as a table of one row: the first with an abstract."""
-    return docs.loc[[(readable(docs)["abstract"].str.strip() != "").idxmax()]]
-
-
-def account(samples: pd.DataFrame) -> dict[str, int]:
-    """What became of the documents and their samples, and what this call of `generate` spent on them."""
-    usage = samples.attrs.get("usage", {})
-    return {
-        "documents": samples["id"].nunique(),
-        "empty documents": samples["id"][samples["finish"] == "empty"].nunique(),
-        "shortened documents": samples["id"][samples["shortened"]].nunique(),
-        "samples": len(samples),
-        "without phrases": int((samples["phrases"].map(len) == 0).sum()),
-        "cut off": int((samples["finish"] == "length").sum()),
-        "looping": int((samples["finish"] == "loop").sum()),
-        "refused": int((samples["finish"] == "refusal").sum()),
-        "tokens": int(samples["tokens"].sum()),
-        **{f"new {name.replace('_', ' ')}": count for name, count in usage.items()},
-    }
-
-
-def summary(counts: Mapping[str, int]) -> str:
-    """The counts of `account` in a line, less those that are zero."""
-    return "; ".join(f"{name} {count:,}" for name, count in counts.items() if count) + "."

@@ -20,7 +20,8 @@ from kpgen.report.table import Table
 from kpgen.selection.aggregation import LABELS, aggregate
 from kpgen.studies.experiments import Parameters
 from kpgen.studies.folder import fresh, left_by
-from kpgen.studies.paper_a.cell import Cell, account, summary
+from kpgen.studies.paper_a.account import account, summary
+from kpgen.studies.paper_a.cell import Cell
 from kpgen.studies.paper_a.grid import read_grid
 from kpgen.studies.paper_a.results import Results
 

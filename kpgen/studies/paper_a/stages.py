@@ -20,9 +20,10 @@ from kpgen.report.paper_a.phrases import Collection
 from kpgen.report.paper_a.scores import LAYOUTS, score_table
 from kpgen.report.table import Table
 from kpgen.selection.aggregation import LABELS, aggregate
+from kpgen.studies.documents import followed
 from kpgen.studies.folder import fresh, left_by
 from kpgen.studies.generation import Parameters
-from kpgen.studies.paper_a.cell import account, followed, summary
+from kpgen.studies.paper_a.account import account, summary
 from kpgen.studies.paper_a.results import Results
 
 GENERATES = "01-generation.ipynb"

@@ -16,7 +16,8 @@ from kpgen.report.paper_a.scores import Layout
 from kpgen.report.table import Cell as Shown
 from kpgen.report.table import Table
 from kpgen.selection.aggregation import LABELS, aggregate
-from kpgen.studies.paper_a.cell import Cell, followed
+from kpgen.studies.documents import followed
+from kpgen.studies.paper_a.cell import Cell
 from kpgen.studies.paper_a.experiment import Experiment
 
 
