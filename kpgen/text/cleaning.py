@@ -4,6 +4,7 @@ import re
 
 from kpgen.text.editing import GAP, Edited
 from kpgen.text.headings import missing_stops
+from kpgen.text.hyphenation import line_breaks
 from kpgen.text.labels import labels
 from kpgen.text.latex import without_latex
 from kpgen.text.markup import without_markup
@@ -56,6 +57,7 @@ def clean(text: str, title: bool = False) -> Edited:
         edited = edited.apply(notices(edited.text))
         edited = edited.apply(labels(edited.text))
         edited = edited.apply(missing_stops(edited.text.rstrip()))
+    edited = edited.apply(line_breaks(edited.text))
     if len(edited.text) <= _LONGEST_PLACEHOLDER and _PLACEHOLDER.fullmatch(edited.text):
         return Edited("")
     return edited._replace(text=edited.text.rstrip().removesuffix("…").rstrip()) if edited.rounds else edited

@@ -115,6 +115,20 @@ def test_a_heading_ends_a_phrase_and_a_wrapped_line_does_not(text, present):
     assert is_present("water quality", clean(text).text) == present
 
 
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("Infor-\nmation for lib-\r\n  rari-\nans", "Information for librarians"),
+        ("a decision on decision-\nmaking", "a decision on decision-making"),
+        ("under-\nstanding under understanding", "understanding under understanding"),
+        ("COVID-\n19, RNA-\nseq, Navier-\nStokes, k-\nmeans", "COVID-19, RNA-seq, Navier-Stokes, k-means"),
+        ("pre-\nand post-test -\nhere", "pre- and post-test - here"),
+    ],
+)
+def test_a_word_that_a_line_broke_is_whole(text, expected):
+    assert words(text) == expected
+
+
 def test_a_title_has_no_labels():
     assert words("Design: a history", title=True) == "Design: a history"
 

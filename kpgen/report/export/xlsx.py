@@ -11,7 +11,13 @@ from xlsxwriter.exceptions import FileCreateError
 from kpgen.report.export.cells import Rows, cell_text
 
 MAX_CHARACTERS, MAX_ROWS, MAX_COLUMNS = 32_767, 1_048_575, 16_384  # rows below the header
-_DATES = {datetime.datetime: "yyyy-mm-dd hh:mm:ss", datetime.date: "yyyy-mm-dd", datetime.time: "hh:mm:ss"}
+_PATTERNS = {
+    int: "0",  # or Excel would show an ISBN, and save it to CSV, as 9.78031E+12
+    datetime.datetime: "yyyy-mm-dd hh:mm:ss",
+    datetime.date: "yyyy-mm-dd",
+    datetime.time: "hh:mm:ss",
+    datetime.timedelta: "[h]:mm:ss",
+}
 
 
 def pieces(text: str) -> list[str]:
@@ -43,14 +49,14 @@ def write_xlsx(path: Path, header: list[str], rows: Rows) -> None:
     with TemporaryDirectory(prefix="kpgen-") as folder:
         book = Workbook(path, {"constant_memory": True, "tmpdir": folder, "use_zip64": True})
         bold = book.add_format({"bold": True})
-        dates = {kind: book.add_format({"num_format": pattern}) for kind, pattern in _DATES.items()}
+        formats = {kind: book.add_format({"num_format": pattern}) for kind, pattern in _PATTERNS.items()}
         sheet = _new_sheet(book, columns, bold)
         for number, row in enumerate(rows()):
             if number and number % MAX_ROWS == 0:
                 sheet = _new_sheet(book, columns, bold)
             column = 0
             for cell, count in zip(row, parts, strict=True):
-                _write_cell(sheet, number % MAX_ROWS + 1, column, cell, dates)
+                _write_cell(sheet, number % MAX_ROWS + 1, column, cell, formats)
                 column += count
         try:
             book.close()
@@ -67,13 +73,13 @@ def _new_sheet(book: Any, columns: list[tuple[str, int]], bold: Any) -> Any:
     return sheet
 
 
-def _write_cell(sheet: Any, row: int, column: int, cell: Any, dates: dict[type, Any]) -> None:
+def _write_cell(sheet: Any, row: int, column: int, cell: Any, formats: dict[type, Any]) -> None:
     if isinstance(cell, bool):
         sheet.write_boolean(row, column, cell)
     elif isinstance(cell, int | float) and abs(cell) < 1e15:  # Excel keeps 15 digits
-        sheet.write_number(row, column, cell)
-    elif type(cell) in dates:
-        sheet.write_datetime(row, column, cell, dates[type(cell)])
+        sheet.write_number(row, column, cell, formats.get(type(cell)))
+    elif isinstance(cell, datetime.date | datetime.time | datetime.timedelta):
+        sheet.write_datetime(row, column, cell, formats[type(cell)])
     elif text := cell_text(cell):
         for part, piece in enumerate(pieces(text.encode(errors="replace").decode())):
             _write_text(sheet, row, column + part, piece)

@@ -1,6 +1,7 @@
 import csv
 import datetime
 import json
+import re
 import zipfile
 
 import pytest
@@ -33,11 +34,17 @@ def sheets(path):
 
 
 def test_xlsx_keeps_text_as_it_is_and_other_cells_in_their_types(tmp_path):
-    cells = [*TEXTS, 2020, 0.5, True, datetime.date(2020, 1, 31)]
+    cells = [*TEXTS, 2020, 0.5, True, datetime.date(2020, 1, 31), datetime.timedelta(hours=36)]
     rows = [[cell] for cell in [*cells, 10**17 + 1, ["a", "b"], {"a": None}]]
     path = written(tmp_path / "out.xlsx", ["=name"], rows)
     assert [row[0] for row in sheets(path)[0]] == ["=name", *cells, str(10**17 + 1), "a; b", '{"a": null}']
     assert b"<f>" not in zipfile.ZipFile(path).read("xl/worksheets/sheet1.xml")
+
+
+def test_xlsx_shows_every_digit_of_an_isbn(tmp_path):
+    book = zipfile.ZipFile(written(tmp_path / "out.xlsx", ["isbn"], [[9780306406157]]))
+    assert b'<c r="A2" s="2"><v>9780306406157</v>' in book.read("xl/worksheets/sheet1.xml")
+    assert re.findall(rb'<xf numFmtId="(\d+)"', book.read("xl/styles.xml"))[-1] == b"1"  # the pattern `0`
 
 
 @pytest.mark.parametrize("text", ["ab" * 35_000, "😀" * 17_000], ids=["letters", "emoji"])
