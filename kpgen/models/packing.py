@@ -8,7 +8,7 @@ from torch import Tensor, nn
 
 TYPICAL_ROWS = 128
 # Layers that are given the same tensor, in this order, and so can be one product.
-SIBLINGS = [("q_proj", "k_proj", "v_proj"), ("gate_proj", "up_proj")]
+SIBLINGS = ("q_proj", "k_proj", "v_proj")
 
 
 class PackedLinear(nn.Module):
@@ -50,18 +50,22 @@ def pack(module: nn.Module, packed: Callable[[Tensor, Tensor | None], nn.Module]
     for parameter in module.parameters(recurse=False):
         parameter.data = parameter.data.clone()  # else it keeps the whole weights file mapped
 
-    def joined(layers: list[nn.Linear]) -> nn.Module:
-        bias = None if layers[0].bias is None else torch.cat([layer.bias for layer in layers])
-        return packed(torch.cat([layer.weight for layer in layers]), bias)
-
-    for names in SIBLINGS:
-        if all(hasattr(module, name) for name in names):
-            layers = [getattr(module, name) for name in names]
-            joint, sizes = joined(layers), [layer.out_features for layer in layers]
-            for place, name in enumerate(names):
-                setattr(module, name, Sibling(joint, sizes, place))
+    if all(hasattr(module, name) for name in SIBLINGS):
+        layers = [getattr(module, name) for name in SIBLINGS]
+        both, sizes = joined(layers), [layer.out_features for layer in layers]
+        joint = packed(both.weight, both.bias)
+        for place, name in enumerate(SIBLINGS):
+            setattr(module, name, Sibling(joint, sizes, place))
     for name, child in module.named_children():
         if type(child) is nn.Linear:
-            setattr(module, name, joined([child]))
+            setattr(module, name, packed(child.weight, None if child.bias is None else child.bias.clone()))
         else:
             pack(child, packed)
+
+
+def joined(layers: list[nn.Linear]) -> nn.Linear:
+    """One layer whose output is theirs side by side."""
+    joint = nn.Linear(1, 1, bias=layers[0].bias is not None, device="meta")
+    for name, _ in list(joint.named_parameters()):
+        setattr(joint, name, nn.Parameter(torch.cat([getattr(layer, name) for layer in layers]), False))
+    return joint

@@ -46,10 +46,8 @@ class Attention:
         self.kernels = []
         for bundle, *parts in zip(bundles, self.rows.split(sizes), self.output.split(sizes), strict=True):
             own_slots, visible = map(sent, bundle.padded(segments))
-            mask = torch.where(visible, 0, -torch.inf).to(states).repeat_interleave(group, 1)[:, None]
-            self.kernels.append(
-                kernel(*(p.view(len(mask), heads, -1, width) for p in parts), own_slots, mask)
-            )
+            rows, output = (part.view(len(visible), heads, -1, width) for part in parts)
+            self.kernels.append(kernel(rows, output, own_slots, visible))
 
     def attend(self, layer: int, query: Tensor, key: Tensor, value: Tensor, scale: float) -> Tensor:
         """Store the layer's keys and values, and attend. All are by token, head and dimension."""

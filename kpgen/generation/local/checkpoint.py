@@ -9,6 +9,7 @@ import torch
 from transformers import AutoConfig, AutoModelForCausalLM, AutoTokenizer, GenerationConfig
 
 from kpgen.generation.local.attention import IMPLEMENTATION
+from kpgen.generation.local.layers import fuse
 from kpgen.generation.local.quantising import QuantisedLinear
 from kpgen.generation.local.template import Template
 from kpgen.models.devices import has_bfloat16
@@ -87,6 +88,7 @@ def load(
         gc.collect()
         model = _read_weights(checkpoint, dtype).requires_grad_(False).to(device)
         if packs(checkpoint, device, dtype):
+            fuse(model)
             pack(model, QuantisedLinear if quantised else PackedLinear)
         listed = model.generation_config.eos_token_id
         ends = checkpoint.template.end_tokens() | set([listed] if isinstance(listed, int) else listed or [])

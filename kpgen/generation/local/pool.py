@@ -7,6 +7,8 @@ import psutil
 import torch
 from transformers import PreTrainedModel
 
+from kpgen.models.loops import can_loop
+
 LOT = 32  # slots are lent in runs of this many, which a processor reads faster than scattered ones
 SLOTS = {"cpu": 36_000, "cuda": 1_000_000}  # enough for the documents of a full step
 SHARE = {"cpu": 0.5, "cuda": 0.7}  # of the free memory
@@ -27,7 +29,7 @@ class Pool:
         )
         # On a CPU, two plain products a head take half the time of torch's fused attention. They round the
         # scores to the model's precision, as transformers' eager attention does. Qwen2's are too large.
-        self.by_head = device == "cpu" and model.dtype != torch.float16 and config.model_type != "qwen2"
+        self.by_head = can_loop(model.get_input_embeddings().weight) and config.model_type != "qwen2"
         self.layout = (0, 1, 3, 2, 4) if self.by_head else (0, 1, 2, 3, 4)
         shape = (layers, 2, 1 + size, heads, width)
         self.states = torch.empty_permuted(shape, self.layout, dtype=model.dtype, device=model.device)

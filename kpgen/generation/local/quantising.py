@@ -8,10 +8,13 @@ product as it was and spreads each channel over a block of them (Ashkboos et al.
 import math
 from functools import cache
 
+import numpy as np
 import torch
+from numpy import float32
 from scipy.linalg import hadamard
 from torch import Tensor, nn
 
+from kpgen.models.loops import loop, of_ordinal, ordinal, read, rows_of, write
 from kpgen.models.packing import PackedLinear
 
 BLOCK = 64
@@ -22,21 +25,42 @@ class QuantisedLinear(nn.Module):
     def __init__(self, weight: Tensor, bias: Tensor | None) -> None:
         super().__init__()
         self.block, self.offset = math.gcd(weight.shape[1], BLOCK), bias
-        levels, steps = self._turned(weight, 2 ** (weight_bits() - 1) - 1)
-        self.product = _Product(levels.round_().to(torch.int8), steps.flatten() / self.block)
+        levels, steps = self._levels(weight, 2 ** (weight_bits() - 1) - 1)
+        self.product = _Product((levels - ZERO).view(torch.int8), torch.from_numpy(steps) / self.block)
 
     def forward(self, x: Tensor) -> Tensor:
-        levels, steps = self._turned(x, 127)
-        # Adding 2**23 rounds a float to a whole number and leaves that in its lowest bits.
-        unsigned = levels.add_(2**23 + ZERO).view(torch.int32).to(torch.uint8)
-        output = self.product(unsigned, x.dtype).mul_(steps.to(x.dtype))
+        levels, steps = self._levels(x, 127)
+        output = self.product(levels, x.dtype)
+        _scale(rows_of(output), steps)
         return output if self.offset is None else output.add_(self.offset)
 
-    def _turned(self, x: Tensor, highest: int) -> tuple[Tensor, Tensor]:
-        """Each row, turned and scaled to lie within `highest` of 0, and what 1 then stands for."""
-        turned = _turn(self.block, x.dtype).forward(x.reshape(-1, self.block)).view(x.shape).float()
-        steps = turned.amax(-1, True).maximum(-turned.amin(-1, True)).clamp_(min=1e-20).div_(highest)
-        return turned.mul_(steps.reciprocal()), steps
+    def _levels(self, x: Tensor, highest: int) -> tuple[Tensor, np.ndarray]:
+        """Each row, turned and rounded to within `highest` of `ZERO`, and what one level stands for."""
+        turned = _turn(self.block, x.dtype).forward(x.reshape(-1, self.block)).view(x.shape)
+        levels = x.new_empty(x.shape, dtype=torch.uint8)
+        return levels, _round(rows_of(turned), highest, rows_of(levels))
+
+
+@loop
+def _round(rows: np.ndarray, highest: int, levels: np.ndarray) -> np.ndarray:
+    steps = np.empty(len(rows), float32)
+    for number in range(len(rows)):
+        row, rounded, largest = rows[number], levels[number], ordinal(float32(1e-20))
+        for at in range(len(row)):
+            largest = max(largest, ordinal(abs(read(row, at))))
+        steps[number] = of_ordinal(largest) / highest
+        scale = float32(1) / steps[number]
+        for at in range(len(row)):
+            rounded[at] = np.int32(read(row, at) * scale + float32(ZERO + 0.5))
+    return steps
+
+
+@loop
+def _scale(rows: np.ndarray, steps: np.ndarray) -> None:
+    for number, step in enumerate(steps):
+        row = rows[number]
+        for at in range(len(row)):
+            write(row, at, read(row, at) * step)
 
 
 class _Product:

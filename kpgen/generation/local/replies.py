@@ -5,7 +5,8 @@ from functools import cache
 
 from kpgen.generation.backend import Decoding, Finish, Sample
 from kpgen.generation.local.template import Template
-from kpgen.generation.parser import is_looping, join, list_closed
+from kpgen.generation.parser import join
+from kpgen.generation.stopping import is_looping, list_closed
 
 LOOP_CHECK = 16  # tokens between checks, for loops that hold no comma
 

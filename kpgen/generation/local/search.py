@@ -6,7 +6,6 @@ from dataclasses import dataclass, field
 from itertools import islice
 
 import numpy as np
-import torch
 from torch import Tensor
 
 from kpgen.generation.backend import Job, Sample, stream_seed
@@ -64,12 +63,11 @@ class Sampling:
                 ready.append((search, row, first, place))
                 place += 1 + len(row.guess)
         while ready:
-            places = torch.tensor([place for *_, place in ready], device=logits.device)
-            logprobs = logits.index_select(0, places).float().log_softmax(-1)
+            places = [place for *_, place in ready]
             owners = [i for i, (_, row, *_) in enumerate(ready) for _ in row.numbers]
             streams = [search.streams[number] for search, row, *_ in ready for number in row.numbers]
-            tokens = draw(logprobs, owners, streams, searches[0].replies.decoding.temperature)
-            choices = zip(tokens.tolist(), logprobs[owners, tokens].tolist(), strict=True)
+            tokens, logprobs = draw(logits, places, owners, streams, searches[0].replies.decoding.temperature)
+            choices = zip(tokens.tolist(), logprobs.tolist(), strict=True)
             drawn, ready = ready, []
             for search, row, first, place in drawn:
                 for child in search._children(row, place - first, islice(choices, len(row.numbers))):

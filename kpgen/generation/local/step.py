@@ -14,8 +14,6 @@ from kpgen.generation.local.pool import Pool, Segment
 from kpgen.generation.local.search import Drawn, Search
 
 KEYS_PER_ROW = 1500  # on a CPU, attending to this many keys takes as long as a row's matrix products
-# Documents a draw: a CPU keeps the logits of few in its cache, and a GPU is waited for after each draw.
-TOGETHER = {"cpu": 2, "cuda": 512}
 
 
 class Feed(NamedTuple):
@@ -45,14 +43,8 @@ def step(model: PreTrainedModel, pool: Pool, feeds: Sequence[Feed]) -> list[Draw
     if not len(rows):
         return []
     logits = model.lm_head(output.last_hidden_state[0, rows])
-    waiting, together, ended = [feed for feed in feeds if feed.wanted], TOGETHER[model.device.type], []
-    for start in range(0, len(waiting), together):
-        batch = waiting[start : start + together]
-        searches: list[Any] = [feed.search for feed in batch]
-        size = sum(feed.wanted for feed in batch)
-        ended += searches[0].advance(searches, logits[:size])
-        logits = logits[size:]
-    return ended
+    searches: list[Any] = [feed.search for feed in feeds if feed.wanted]
+    return list(searches[0].advance(searches, logits[: sum(feed.wanted for feed in feeds)]))
 
 
 def _padded(numbers: list[int], model: PreTrainedModel) -> Tensor:

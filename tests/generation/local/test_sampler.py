@@ -14,7 +14,7 @@ import torch
 from transformers import AutoModelForCausalLM, AutoTokenizer
 
 import kpgen
-from kpgen.generation.local import backend, bundles, checkpoint, guessing, pool, replies, sampler, step
+from kpgen.generation.local import backend, bundles, checkpoint, guessing, pool, replies, sampler
 from kpgen.generation.local.search import Sampling
 from kpgen.generation.prompts import opening
 from kpgen.models import lanes
@@ -228,7 +228,7 @@ def test_two_lanes_draw_the_same_and_give_the_threads_back(redrawn, steps, monke
 
 def test_a_gpus_settings_draw_the_same(redrawn, monkeypatch):
     """Qwen2's test covers the kernel that a GPU uses."""
-    for setting in (sampler.ROWS, sampler.CHUNK, bundles.OVERHEAD, bundles.MOST_KEYS, step.TOGETHER):
+    for setting in (sampler.ROWS, sampler.CHUNK, bundles.OVERHEAD, bundles.MOST_KEYS):
         monkeypatch.setitem(setting, "cpu", setting["cuda"])
     redrawn()
 
