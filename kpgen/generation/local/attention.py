@@ -14,6 +14,7 @@ from transformers.masking_utils import sdpa_mask
 from kpgen.generation.local import kernels
 from kpgen.generation.local.bundles import bundled, places
 from kpgen.generation.local.pool import Pool, Segment
+from kpgen.models.loops import array
 
 IMPLEMENTATION = "kpgen"
 
@@ -23,7 +24,7 @@ class Attention:
 
     def __init__(self, model: PreTrainedModel, pool: Pool, segments: list[Segment], tokens: int) -> None:
         self.pool, states = pool, pool.states
-        slots, heads, width = states.shape[2:]
+        heads, width = states.shape[3:]
         # Query heads that share a key head become extra rows, so that its keys are read once.
         group = model.config.num_attention_heads // heads
         bundles = bundled(segments, states.device.type)
@@ -42,7 +43,7 @@ class Attention:
         kernel: Callable[..., kernels.Kernel] = kernels.fused
         if pool.by_head:
             most = max(len(bundle.members) * bundle.keys for bundle in bundles)
-            kernel = partial(kernels.plain, stride=slots, scratch=states.new_empty(most * heads, width))
+            kernel = partial(kernels.plain, scratch=states.new_empty(most * heads, width))
         self.kernels = []
         for bundle, *parts in zip(bundles, self.rows.split(sizes), self.output.split(sizes), strict=True):
             own_slots, visible = map(sent, bundle.padded(segments))
@@ -54,7 +55,7 @@ class Attention:
         keys, values = self.pool.states[layer]
         keys[self.written], values[self.written] = key, value
         if self.pool.by_head:
-            keys, values = (states.transpose(0, 1).flatten(0, 1) for states in (keys, values))
+            keys, values = (array(states.transpose(0, 1)) for states in (keys, values))
         torch.index_select(query.reshape(len(self.targets), -1), 0, self.sources, out=self.rows)
         for kernel in self.kernels:
             kernel(keys, values, scale)

@@ -5,16 +5,20 @@ by document, token and key. A token has a row for each query head that shares th
 """
 
 from collections.abc import Callable
+from typing import Any
 
+import numpy as np
 import torch
 from torch import Tensor
 from torch.nn.attention import SDPBackend, sdpa_kernel
 from torch.nn.functional import scaled_dot_product_attention
 
-from kpgen.models.loops import array
+from kpgen.models.loops import array, loop
 from kpgen.models.softmax import softmax
 
-Kernel = Callable[[Tensor, Tensor, float], None]  # takes a layer's keys and values, and the scores' scale
+STREAMS = 5  # heads fetched side by side: memory serves a few runs at once a third faster than one
+
+Kernel = Callable[[Any, Any, float], None]  # takes a layer's keys and values, and the scores' scale
 
 
 def fused(rows: Tensor, output: Tensor, slots: Tensor, visible: Tensor) -> Kernel:
@@ -35,25 +39,32 @@ def fused(rows: Tensor, output: Tensor, slots: Tensor, visible: Tensor) -> Kerne
     return kernel
 
 
-def plain(
-    rows: Tensor, output: Tensor, slots: Tensor, visible: Tensor, stride: int, scratch: Tensor
-) -> Kernel:
-    """Two matrix products, for keys and values in tables where a head starts every `stride` lines.
+def plain(rows: Tensor, output: Tensor, slots: Tensor, visible: Tensor, scratch: Tensor) -> Kernel:
+    """Two matrix products on a CPU, for keys and values as arrays by head, slot and dimension.
 
     All bundles fetch theirs into the same `scratch`, which so stays in the processor's cache.
     """
-    heads, width = rows.shape[1], rows.shape[3]
-    lines = (slots[:, None] + stride * torch.arange(heads)[:, None]).flatten()
-    scratch = scratch[: len(lines)]
-    as_values = scratch.view(-1, slots.shape[1], width)
-    as_keys = as_values.mT
-    rows, output, seen = rows.flatten(0, 1), output.flatten(0, 1), visible.numpy()
+    documents, heads, _, width = rows.shape
+    as_values = scratch[: slots.numel() * heads].view(documents * heads, -1, width)
+    as_keys, fetched = as_values.mT, array(as_values.unflatten(0, (documents, heads)))
+    rows, output, own, seen = rows.flatten(0, 1), output.flatten(0, 1), slots.numpy(), visible.numpy()
 
-    def kernel(keys: Tensor, values: Tensor, scale: float) -> None:
-        torch.index_select(keys, 0, lines, out=scratch)
+    def kernel(keys: np.ndarray, values: np.ndarray, scale: float) -> None:
+        _fetch(keys, own, fetched)
         weights = torch.bmm(rows, as_keys)
         softmax(array(weights), seen, scale)
-        torch.index_select(values, 0, lines, out=scratch)
+        _fetch(values, own, fetched)
         torch.bmm(weights, as_values, out=output)
 
     return kernel
+
+
+@loop
+def _fetch(states: np.ndarray, slots: np.ndarray, output: np.ndarray) -> None:
+    for document in range(len(slots)):
+        for first in range(0, len(states), STREAMS):
+            for key in range(slots.shape[1]):
+                slot = slots[document, key]
+                for head in range(first, min(first + STREAMS, len(states))):
+                    for at in range(states.shape[2]):
+                        output[document, head, key, at] = states[head, slot, at]
