@@ -8,13 +8,11 @@ thread, which a busy machine disturbs little. Only --scaling reads the clock.
 
 import argparse
 import os
-import resource
 import sys
-from concurrent.futures import ProcessPoolExecutor
-from multiprocessing import get_context
 from time import perf_counter, process_time
 
 import pandas as pd
+from measuring import fresh, peak_gib
 
 import kpgen
 from kpgen.extraction.rankers import RANKERS
@@ -43,9 +41,7 @@ def ten_rankers(docs: pd.DataFrame) -> dict[str, float]:
         start = process_time()
         kpgen.extract(docs, ranker, processes=1)
         seconds[ranker] = process_time() - start
-    seconds["peak MB"] = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / (
-        2**20 if sys.platform == "darwin" else 2**10
-    )
+    seconds["peak MB"] = 1024 * peak_gib()
     return seconds
 
 
@@ -61,11 +57,6 @@ def wall_clock(docs: pd.DataFrame, processes: int | None) -> float:
     start = perf_counter()
     kpgen.extract(docs, "multipartiterank", processes=processes)
     return perf_counter() - start
-
-
-def fresh(function, *arguments):
-    with ProcessPoolExecutor(1, get_context("spawn")) as process:
-        return process.submit(function, *arguments).result()
 
 
 def main() -> None:

@@ -6,13 +6,13 @@ The records are KP20k's test abstracts, numbered and repeated as often as needed
 """
 
 import argparse
-import resource
 import shutil
 import statistics
 import tempfile
 import time
 from pathlib import Path
 
+from measuring import peak_gib
 from playwright.sync_api import sync_playwright
 
 import kpgen
@@ -40,7 +40,7 @@ def write(records: int, path: Path) -> str:
         part = part.assign(id=ids, title=part["title"] + " " + ids, year=2000 + part.index % 25)
         overview.add(part, part)
     size = overview.save(path).stat().st_size / 1e6
-    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
+    peak = 1024 * peak_gib()
     return f"{size:.1f} MB, written in {time.process_time() - began:.1f} s with a peak of {peak:.0f} MB"
 
 

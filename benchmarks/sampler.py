@@ -11,7 +11,6 @@ process, and loading is not timed. docs/generation.md says how to install the pe
 import argparse
 import json
 import os
-import resource
 import subprocess
 import sys
 import tempfile
@@ -21,6 +20,7 @@ from dataclasses import replace
 import pandas as pd
 import sampler_peers as peers
 import torch
+from measuring import peak_gib
 from transformers import AutoModelForCausalLM
 
 import kpgen
@@ -73,14 +73,13 @@ def measure(engine, documents, args):
     start = time.perf_counter()
     tokens = int(run(docs, args.max_tokens))
     seconds = time.perf_counter() - start
-    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * (1 if sys.platform == "darwin" else 1024)
     return {
         "engine": engine,
         "documents": len(docs),
         "tokens/document": tokens / len(docs),
         "seconds/document": seconds / len(docs),
         "tokens/s": tokens / seconds,
-        "peak GiB": None if engine == "llama.cpp" else peak / 2**30,  # its server is another process
+        "peak GiB": None if engine == "llama.cpp" else peak_gib(),  # its server is another process
     }
 
 

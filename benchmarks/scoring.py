@@ -8,13 +8,13 @@ Zipf's law, with more distinct words than real abstracts have. Every memo starts
 
 import argparse
 import random
-import resource
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from itertools import accumulate
 
 import pandas as pd
+from measuring import peak_gib
 
 from kpgen import aggregate, compare, evaluate
 
@@ -81,7 +81,7 @@ def main() -> None:
     with timed("compare ten systems, with intervals"):
         compare(systems, docs, convention=options.convention)
     print(f"{len(systems['union']):,} phrases in each aggregation")
-    print(f"peak memory {resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 2**20:.1f} GiB")
+    print(f"peak memory {peak_gib():.1f} GiB")
 
 
 if __name__ == "__main__":

@@ -13,7 +13,7 @@ import kpgen
 
 CONVENTION = "mohan2025"
 STYLES = {"inspec": "reader", "krapivin-tokenized": "author", "semeval2010": None, "kp20k": "author"}
-OTHERS = ("semeval2010", "semeval2017", "pubmed-approx")  # no shipped style has seen their like
+OTHERS = ("semeval2010", "semeval2017")  # no shipped style has seen their like
 
 
 def row(predictions, docs):
@@ -31,7 +31,7 @@ def row(predictions, docs):
 def main():
     rows = {}
     for name, style in STYLES.items():
-        docs = kpgen.load(name)
+        docs = kpgen.load(name).head(1000)
         style = style or kpgen.fit(kpgen.load(name, "train"))
         rows[name, "style"] = row(kpgen.tag(docs, style), docs)
         stored = Path(*sys.argv[1:2], f"{name.removesuffix('-tokenized')}.test.llama3.jsonl.gz")

@@ -8,12 +8,11 @@ of one to three words once. Every timing has a fresh process, and leaves out loa
 """
 
 import argparse
-from concurrent.futures import ProcessPoolExecutor
 from importlib.util import find_spec
-from multiprocessing import get_context
 from time import perf_counter
 
 import pandas as pd
+from measuring import fresh
 
 import kpgen
 from kpgen.selection.learned import DEFAULT_STYLE
@@ -52,11 +51,6 @@ def tag(docs: pd.DataFrame) -> float:
 def fit(docs: pd.DataFrame) -> float:
     """With loading, since a user fits once."""
     return seconds(lambda: kpgen.fit(docs, device="cpu", progress=False))
-
-
-def fresh(function, *arguments) -> float:
-    with ProcessPoolExecutor(1, get_context("spawn")) as process:
-        return process.submit(function, *arguments).result()
 
 
 def main() -> None:

@@ -88,7 +88,7 @@ def fit(
         start=before[_METRIC],
         start_name=start.name,
         difference=(gain.low, gain.high),
-        seen=sum(any(memory.holds(one.memory) for memory in start.memories) for one in documents),
+        seen=sum(start.knows(one.memory) for one in documents),
     )
     description = base.description.model_copy(
         update={"calibration": (slope, shift), "validation": validation}

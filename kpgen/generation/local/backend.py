@@ -62,20 +62,14 @@ class LocalBackend:
         search = BeamSearch if decoding.beams else partial(Sampling, impatient=self.fast)
         longest = self.checkpoint.served_length - decoding.max_tokens
         work = [(prompts[job.key][0], job) for job in jobs]
-        served = [
-            (prompt, part)
-            for prompt, job in work
-            if len(prompt) <= longest
-            for part in ([job] if decoding.beams else _parts(job))
+        parts = [
+            (prompt, part) for prompt, job in work for part in ([job] if decoding.beams else _parts(job))
         ]
-        slow = [
-            fallback.sample(model, prompt, job, decoding, replies)
-            for prompt, job in work
-            if len(prompt) > longest
-        ]
-        if slow:
+        served = [part for part in parts if len(part[0]) <= longest]
+        slow = [fallback.sample(model, *part, decoding, replies) for part in parts if len(part[0]) > longest]
+        if unserved := sum(len(prompt) > longest for prompt, _ in work):
             log.warning(
-                f"The sampler cannot serve {len(slow)} of {len(work)} documents exactly with "
+                f"The sampler cannot serve {unserved} of {len(work)} documents exactly with "
                 f"{self.checkpoint.name}, so they go through transformers' generate, which is slower."
             )
         usage.requests += len(work)

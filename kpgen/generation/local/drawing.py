@@ -68,6 +68,6 @@ def _add_up(
             for at in range(len(members)):
                 raw += exp(read(members, at) - top)
                 tempered += exp((read(members, at) - top) * float32(coldness))
-            total += raw
+            total += float(raw)
             weights[number, block] = tempered
         normalisers[number] = top + np.log(total)

@@ -27,9 +27,9 @@ class Pool:
         size = max(
             1, min(wanted, int(share * min(SLOTS[device], SHARE[device] * _free(model.device) / slot)))
         )
-        # On a CPU, two plain products a head take half the time of torch's fused attention. They round the
-        # scores to the model's precision, as transformers' eager attention does. Qwen2's are too large.
-        self.by_head = can_loop(model.get_input_embeddings().weight) and config.model_type != "qwen2"
+        # The plain kernel rounds scores to the model's precision, as transformers' eager attention does.
+        # Qwen2's are too large for that.
+        self.by_head = can_loop(next(model.parameters())) and config.model_type != "qwen2"
         self.layout = (0, 1, 3, 2, 4) if self.by_head else (0, 1, 2, 3, 4)
         shape = (layers, 2, 1 + size, heads, width)
         self.states = torch.empty_permuted(shape, self.layout, dtype=model.dtype, device=model.device)

@@ -13,7 +13,7 @@ from kpgen.selection.learned.words import Words, words_of
 
 # Longer than nearly every abstract. The shipped styles know nothing else, so a long text is read as many.
 MAX_PIECES = 510
-_LONGEST_TITLE = 400  # characters
+_LONGEST_TITLE = 400  # characters, and pieces: a longer one is read as part of the text
 _BREAKS = [re.compile(pattern, re.DOTALL) for pattern in (r".*(?:[.!?]\s|[。！？])", r".*\s")]
 
 
@@ -31,8 +31,16 @@ class Passage:
         words, found = self.words, self.candidates
         forced = 2 * words.are(w.TITLE) + np.roll(words.are(w.FULL_STOP), 1)
         best = np.lexsort((forced[found.first], found.owner))[found.bounds]
-        starts, ends = words.starts[found.first[best]].tolist(), words.ends[found.last[best]].tolist()
-        return [self.text[start:end] for start, end in zip(starts, ends, strict=True)]
+        first, last = found.first[best], found.last[best]
+        # A forced capital is dropped if the word occurs without one, unless the phrase has a name: New York.
+        common = np.isin(words.stems, words.stems[~words.are(w.CAPITAL)]) & (forced > 0)
+        names = np.r_[0, (words.are(w.ACRONYM) | (words.are(w.CAPITAL) & ~common)).cumsum()]
+        lowered = common[first] & (names[last + 1] == names[first])
+        columns = (column.tolist() for column in (words.starts[first], words.ends[last], lowered))
+        return [
+            self.text[start:end].lower() if lower else self.text[start:end]
+            for start, end, lower in zip(*columns, strict=True)
+        ]
 
     def loose(self) -> np.ndarray:
         """Which candidates have a function word inside that no hyphen ties in: `effect of salt`."""
@@ -46,7 +54,7 @@ def passages(title: str, abstract: str, tokenizer: Any) -> Iterator[Passage]:
     title, abstract = " ".join(title.split()), " ".join(abstract.split())
     if title:
         title += " " if title.endswith((".", "?", "!", "。")) else ". "
-    if len(title) > _LONGEST_TITLE:
+    if len(title) > _LONGEST_TITLE or len(tokenizer.encode(title)) > _LONGEST_TITLE:
         title, abstract = "", title + abstract
     waiting = [abstract]
     while waiting:

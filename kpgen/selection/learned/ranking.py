@@ -24,7 +24,7 @@ from kpgen.selection.learned.passages import Passage, passages
 from kpgen.selection.learned.style import Style
 
 _DOCUMENTS_AT_ONCE = _PASSAGES_AT_ONCE = 256
-_CHARACTERS_IN_ROW = 50
+_CHARACTERS_IN_ROW = 50  # that cost as much as one of the rows in which lanes count
 # A phrase like `effect of salt` is nearly always a fragment, so it must not fill up a list.
 _LEAST_IF_LOOSE = 0.2
 
@@ -82,7 +82,7 @@ def _read(
     texts: Sequence[tuple[int, str, str]], style: Style, encoder: Encoder, head: Head
 ) -> list[tuple[int, Chances]]:
     """The row and chances of each document that has a candidate."""
-    stream = ((row, part) for row, *text in texts for part in passages(*text, encoder.tokenizer))
+    stream = ((row, part) for row, title, text in texts for part in passages(title, text, encoder.tokenizer))
     parts: defaultdict[int, list[Chances]] = defaultdict(list)
     while batch := list(islice(stream, _PASSAGES_AT_ONCE)):
         rows, chosen = zip(*batch, strict=True)

@@ -84,6 +84,10 @@ class Style:
     def fingerprint(self) -> str:
         return sha256(self._bytes()).hexdigest()
 
+    def knows(self, document: Memory) -> bool:
+        """Whether it was fitted on the document that this is the memory of."""
+        return any(memory.holds(document) for memory in self.memories)
+
     def save(self, path: str | Path) -> None:
         with replacing(path) as partial:
             partial.write_bytes(self._bytes())

@@ -52,4 +52,4 @@ def taint(start: Style, train: pd.DataFrame, test: pd.DataFrame) -> str:
 
 def _seen(style: Style, docs: pd.DataFrame) -> int:
     documents = prepared(readable(docs), loaded_encoder(style, choose_device("auto")).tokenizer)
-    return sum(any(memory.holds(one.memory) for memory in style.memories) for one in documents)
+    return sum(style.knows(one.memory) for one in documents)
