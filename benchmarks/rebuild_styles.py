@@ -37,6 +37,8 @@ DRAWS = [
     ({"model": "HuggingFaceTB/SmolLM2-360M-Instruct", "n": 10, "examples": 3}, {"inspec": 80, "kp20k": 120}),
     ({"model": "HuggingFaceTB/SmolLM2-360M-Instruct", "n": 10}, {"inspec": 53, "kp20k": 80}),
 ]
+# The strongest single list that these models give, for every held-out document.
+GREEDY = {"model": DRAWS[0][0]["model"], "n": 1, "temperature": 0, "examples": 3, "mode": "fast"}
 
 
 def marks(title, abstract):
@@ -122,22 +124,25 @@ def held_out_calibration(first):
 
 def fusion_cases(first):
     """Each held-out document with one, two, four and all of its samples, so that any number can be fused."""
-    for options, docs in sampled(first.name):
+    for options, docs in [*sampled(first.name), (GREEDY, documents(first.name)[1])]:
         samples = kpgen.generate(docs, max_tokens=150, **options)
         found, gold = list(chances(docs, first)), [hashes for hashes, _ in gold_hashes(docs)]
-        for numbers in sorted({(0,), (1,), (2, 3), (0, 1, 2, 3), tuple(range(options["n"]))}):
-            yield from zip(found, votes_of(samples[samples["sample"].isin(numbers)], docs), gold, strict=True)
+        subsets = {(0,), (1,), (2, 3), (0, 1, 2, 3), tuple(range(options["n"]))}
+        for numbers in sorted(numbers for numbers in subsets if max(numbers) < options["n"]):
+            votes = votes_of(samples[samples["sample"].isin(numbers)], docs)
+            yield from ((first, *case) for case in zip(found, votes, gold, strict=True))
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--keep", metavar="DIR", help="keep the trained networks here, and reuse them")
     folder, device = parser.parse_args().keep, choose_device("auto")
-    for first, whole in zip(trained(False, device, folder), trained(True, device, folder), strict=True):
-        slope_and_shift = held_out_calibration(first)
-        first = calibrated(first, slope_and_shift)
-        fusion = fit_fusion(list(fusion_cases(first)), first)
-        replace(calibrated(whole, slope_and_shift), fusion=fusion).save(shipped_path(first.name))
+    firsts = [calibrated(first, held_out_calibration(first)) for first in trained(False, device, folder)]
+    fusion = fit_fusion(case for first in firsts for case in fusion_cases(first))
+    for first, whole in zip(firsts, trained(True, device, folder), strict=True):
+        replace(calibrated(whole, first.description.calibration), fusion=fusion).save(
+            shipped_path(first.name)
+        )
         print(f"Wrote {shipped_path(first.name)}")
 
 

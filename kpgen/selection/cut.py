@@ -6,6 +6,8 @@ import numpy as np
 
 # A hit is one gold phrase for certain, where the sum of probabilities counts only part of one.
 _UNCOUNTED_GOLD = 0.5
+# F1 peaks at one phrase or more, however hopeless. Below this chance, absent phrases added nothing to it.
+_LEAST_IF_ABSENT = 0.005
 
 
 def rounded_mean(total: int, samples: int) -> int:
@@ -29,7 +31,8 @@ def expected_f1_cut(probabilities: Sequence[float], present: Sequence[bool]) -> 
     Present and absent phrases are scored apart, so each kind has its own peak.
     """
     chances, flags = np.array(probabilities, float), np.array(present, bool)
-    return dynamic_cut(present, _best_count(chances[flags]), _best_count(chances[~flags]))
+    absent = ~flags & (chances >= _LEAST_IF_ABSENT)
+    return dynamic_cut(present, _best_count(chances[flags]), _best_count(chances[absent]))
 
 
 def _best_count(chances: np.ndarray) -> int:

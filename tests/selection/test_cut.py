@@ -9,6 +9,11 @@ def test_the_cut_falls_where_expected_f1_peaks():
     assert expected_f1_cut([0.9, 0.8, 0.2, 0.1], [True] * 4) == [True, True, False, False]
 
 
+def test_a_hopeless_absent_phrase_is_not_kept_for_being_the_best_one():
+    assert expected_f1_cut([0.9, 0.02], [True, False]) == [True, True]
+    assert expected_f1_cut([0.9, 0.0004], [True, False]) == [True, False]
+
+
 @settings(derandomize=True)
 @given(st.lists(st.tuples(st.floats(0, 1), st.booleans()), max_size=20))
 def test_each_kind_keeps_its_best_and_some_present_phrase_is_kept(ranking):

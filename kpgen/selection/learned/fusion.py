@@ -1,7 +1,7 @@
 """Fuse a style with any model's samples: votes become evidence, and absent phrases become candidates."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from typing import NamedTuple
 
 import numpy as np
@@ -65,10 +65,10 @@ def fused(own: Chances, votes: Votes, style: Style) -> Chances:
     return both._replace(probabilities=sigmoid(logits))
 
 
-def fit_fusion(cases: Sequence[tuple[Chances, Votes, np.ndarray]], style: Style) -> Arrays:
-    """Weights, from what the style and the samples say of unseen documents, and the hashes of their gold."""
+def fit_fusion(cases: Iterable[tuple[Style, Chances, Votes, np.ndarray]]) -> Arrays:
+    """Weights for all styles, from their chances, the votes and the gold's hashes of unseen documents."""
     rows = []
-    for own, votes, gold in cases:
+    for style, own, votes, gold in cases:
         if votes.keys:
             both, present, absent = _evidence(own, votes, style)
             rows.append((both.present, np.isin(both.hashes, gold), present, absent))
@@ -104,15 +104,15 @@ def _evidence(own: Chances, votes: Votes, style: Style) -> tuple[Chances, np.nda
     share, early, ones = spread(votes.shares), spread(votes.early), np.ones(len(both.hashes))
     words = spread(np.array([key.count(" ") + 1 for key in votes.keys]))
     logits = logit(both.probabilities)
-    # The F1 that a sample can expect if the style is right. It tells a strong model from a weak one.
-    trust = 2 * (share @ both.probabilities) / (votes.shares.sum() + own.probabilities.sum())
     # Most phrases of a small model are rambling, so a vote counts for more in a short list.
     weight = np.sqrt(share * 8 / max(votes.shares.sum(), 4))
-    single = 1 / votes.samples
-    present = [logits, ones, ones * trust, weight, weight * trust, weight * single, early, share]
-    present += [weight * (logits + 2) / 3, weight * (words == 1), spread(new)]
+    # What the style makes of the voted phrases, against its own best, tells a good model from a weak one.
+    likely = ((share * both.present) @ both.probabilities + 0.2) / (share @ both.present + 2)
+    trust = np.log(likely / np.sort(both.probabilities)[-8:].mean())
+    # The last lets a vote count for more where the style doubts, since there it is news.
+    present = [logits, ones, weight, weight * trust, weight * (logits + 2) / 3]
 
     remembered = [memory.look_up(both.hashes)[:, m.GOLD] for memory in style.memories]
-    absent = [ones, ones * trust, weight, weight * single, early, spread(votes.words_in_text)]
+    absent = [ones, ones * trust, weight, weight / votes.samples, early, spread(votes.words_in_text)]
     absent += [words == 1, words > 3, remembered[0] > 0, remembered[1] > 0, np.log1p(remembered[0])]
     return both._replace(loose=both.loose & (share == 0)), np.array(present).T, np.array(absent).T

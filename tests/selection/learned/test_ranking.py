@@ -55,6 +55,15 @@ def test_votes_lift_a_phrase_and_absent_ones_become_candidates(docs):
     ]
 
 
+def test_a_vote_counts_for_less_in_a_list_of_junk(docs):
+    one = docs.head(1)
+    phrases = rank(one, AUTHOR)[0].phrases
+    good, junk = (
+        rank(one, AUTHOR, samples(one, [phrases[6], *rest]))[0] for rest in (phrases[:6], phrases[-6:])
+    )
+    assert chances(good)[phrases[6]] > chances(junk)[phrases[6]]
+
+
 def test_samples_without_phrases_leave_the_style_as_it_is(docs):
     one = docs.head(1)
     assert rank(one, AUTHOR, samples(one, [], [])) == rank(one, AUTHOR)
