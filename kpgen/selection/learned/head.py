@@ -6,13 +6,14 @@ from typing import NamedTuple
 import numpy as np
 import torch
 from torch import Tensor, nn
-from torch.nn.functional import gelu, linear
+from torch.nn.functional import gelu, linear, pad
 
 from kpgen.selection.learned import features
 from kpgen.selection.learned.passages import Passage
 
 WIDTH = 96
 _USUAL_LOGIT = -4.0  # about one candidate in fifty is gold
+_ROW_STEP = 256  # oneDNN compiles, and keeps, a kernel for each number of rows
 _BY_STYLE = ("style.weight", "out.weight", "out.bias", "direct.weight")
 
 
@@ -62,7 +63,8 @@ class Head(nn.Module):
         """The logit of each candidate, given the states of all the passages' pieces."""
         first, last, passage_of, owner, described, style, lengths = _joined(batch, states.device)
         # The largest product is taken at the encoder's precision, which may be a faster one.
-        pieces = linear(states, self.pieces.weight.to(states), self.pieces.bias.to(states))
+        padded = pad(states, (0, 0, 0, -len(states) % _ROW_STEP))
+        pieces = linear(padded, self.pieces.weight.to(states), self.pieces.bias.to(states))
         *edges, inside = pieces.float().split(WIDTH, dim=1)
         running = inside.cumsum(0)
         sums = running.index_select(0, last) - running.index_select(0, first - 1)

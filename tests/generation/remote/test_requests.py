@@ -1,5 +1,6 @@
 import _thread
 import asyncio
+import signal
 import threading
 
 import pandas as pd
@@ -71,7 +72,9 @@ def test_what_was_paid_for_before_the_quota_ran_out_is_kept(mock, generate):
     assert generate(30).attrs["usage"]["requests"] == 30 - len(paid)
 
 
-def test_an_interrupt_keeps_the_answer_in_flight(mock, generate, monkeypatch):
+def test_an_interrupt_keeps_the_answer_in_flight(mock, generate, monkeypatch, request):
+    before = signal.signal(signal.SIGINT, signal.default_int_handler)  # a shell's background job ignores it
+    request.addfinalizer(lambda: signal.signal(signal.SIGINT, before))
     monkeypatch.setenv("KPGEN_CONCURRENCY", "1")
     heard = threading.Event()
     monkeypatch.setattr(requests.log, "warning", lambda message: heard.set())
