@@ -22,7 +22,7 @@ from kpgen.selection.learned.passages import MAX_PIECES, Passage
 from kpgen.selection.learned.style import Source, Style, checksum
 
 # Lengths are padded to a multiple of this, and only equal ones share a batch, so no other text moves a score.
-_LENGTH_STEP = 16
+_LENGTH_STEP = 32
 _BATCH_PIECES = {"cpu": 1024, "cuda": 65536}
 
 
