@@ -43,6 +43,9 @@ def main():
             rows[name, "style, on these"] = row(kpgen.tag(docs, style), docs)
         rows[name, model] = row(kpgen.aggregate(samples, docs, "frequency", CONVENTION), docs)
         rows[name, "fused"] = row(kpgen.tag(docs, style, samples), docs)
+        if style == "reader":  # what fusion makes of a style that does not suit the collection
+            rows[name, "author"] = row(kpgen.tag(docs, "author"), docs)
+            rows[name, "author, fused"] = row(kpgen.tag(docs, "author", samples), docs)
     for name in OTHERS:
         docs = kpgen.load(name)
         rows |= {(name, style): row(kpgen.tag(docs, style), docs) for style in ("reader", "author")}
