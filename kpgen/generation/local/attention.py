@@ -31,8 +31,8 @@ class Attention:
         sizes = [len(bundle.members) * heads * bundle.rows for bundle in bundles]
         self.rows, self.output = states.new_empty((2, sum(sizes), group * width))
 
-        def sent(array: np.ndarray) -> Tensor:
-            return torch.from_numpy(array).to(states.device)
+        def sent(values: np.ndarray) -> Tensor:
+            return torch.from_numpy(values).to(states.device)
 
         written = np.concatenate([segment.slots[-len(segment.visible) :] for segment in segments])
         targets, sources = places(bundles, segments, heads), np.zeros(sum(sizes), int)
