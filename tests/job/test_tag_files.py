@@ -12,6 +12,8 @@ import kpgen
 from kpgen.job import tag_files as job
 from kpgen.selection.tag import Tagger
 
+pytest.importorskip("en_core_web_sm")
+
 GERMAN = "Tiefe Wurzeln verbessern die Trockentoleranz der Gerste. Wir haben vierzig Sorten untersucht."
 EXPORT = [
     ["EID", "Title", "Abstract", "Keyphrases"],

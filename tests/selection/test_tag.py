@@ -1,6 +1,7 @@
 """Samples under `frequency` give a ranking that is known in advance, so most tests use them."""
 
 import json
+from importlib.util import find_spec
 
 import pandas as pd
 import pytest
@@ -21,6 +22,11 @@ LISTS = [
     ["CO2 capture", "solvent loss in a pilot plant", "climate change"],
 ]
 SAMPLES = pd.DataFrame({"id": "a", "phrases": LISTS})
+
+
+def ranker(name):
+    missing = pytest.mark.skipif(not find_spec("en_core_web_sm"), reason="the rankers need spaCy's model")
+    return pytest.param(name, marks=missing)
 
 
 def cut(table):
@@ -108,7 +114,7 @@ def test_no_documents_give_an_empty_table():
     assert kpgen.tag([], "yake").columns.tolist() == voted().columns.tolist()
 
 
-@pytest.mark.parametrize("method", [None, "positionrank"])
+@pytest.mark.parametrize("method", [None, ranker("positionrank")])
 def test_unreadable_and_empty_text_gets_no_phrase(method):
     texts = [ABSTRACT, GERMAN, "深根可以提高大麦的耐旱性。", "", "It is what it is, and that is all."]
     with pytest.warns(UserWarning, match="cannot read 2 document"):
@@ -130,7 +136,7 @@ def test_a_fusion_takes_absent_phrases_from_the_samples():
     assert "climate change" in kpgen.tag(DOCS, samples=SAMPLES)["phrase"].tolist()
 
 
-@pytest.mark.parametrize("method", [None, "tfidf"])
+@pytest.mark.parametrize("method", [None, ranker("tfidf")])
 def test_chunks_give_what_the_whole_gives(method):
     docs = kpgen.load("sample", limit=6)
     tagger = Tagger(method=method)
