@@ -16,14 +16,14 @@ from sklearn.metrics import average_precision_score
 
 import kpgen
 from kpgen.corpus.loading import on_hand
-from kpgen.models.devices import choose_device
-from kpgen.selection.learned.encoder import Encoder, source_of
-from kpgen.selection.learned.fusion import fit_fusion, votes_of
-from kpgen.selection.learned.labels import gold_hashes, prepared
-from kpgen.selection.learned.logistic import calibration, logit
-from kpgen.selection.learned.pooled import Recipe, train_styles
-from kpgen.selection.learned.ranking import chances
-from kpgen.selection.learned.style import load_style, shipped_path
+from kpgen.engine.devices import choose_device
+from kpgen.styles.encoder import Encoder, source_of
+from kpgen.styles.fusion import fit_fusion, votes_of
+from kpgen.styles.labels import gold_hashes, prepared
+from kpgen.styles.logistic import calibration, logit
+from kpgen.styles.pooled import Recipe, train_styles
+from kpgen.styles.ranking import chances
+from kpgen.styles.style import load_style, shipped_path
 
 ENCODER, LAYERS = "sentence-transformers/all-MiniLM-L6-v2", 4
 SPLITS = {

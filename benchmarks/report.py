@@ -16,7 +16,7 @@ from measuring import peak_gib
 from playwright.sync_api import sync_playwright
 
 import kpgen
-from kpgen.report.overview import Overview
+from kpgen.tagging.overview import Overview
 
 FLAGS = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-quic"]
 QUERY = "neural network control"

@@ -24,9 +24,9 @@ from measuring import peak_gib
 from transformers import AutoModelForCausalLM
 
 import kpgen
+from kpgen.engine import search
+from kpgen.engine.backend import LocalBackend
 from kpgen.generation.generate import DEFAULT_MODEL, DEFAULT_PREFILL
-from kpgen.generation.local import search
-from kpgen.generation.local.backend import LocalBackend
 from kpgen.generation.prompts import opening
 
 OURS = ["exact", "int8", "fast"]

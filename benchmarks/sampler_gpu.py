@@ -19,13 +19,13 @@ import sampler_peers as peers
 import torch
 from transformers import AutoModelForCausalLM, AutoTokenizer, LlamaConfig
 
+from kpgen.engine.attention import IMPLEMENTATION
+from kpgen.engine.replies import Replies
+from kpgen.engine.sampler import sample
+from kpgen.engine.search import Sampling
+from kpgen.engine.template import Template
 from kpgen.generation.backend import Decoding, Job
 from kpgen.generation.generate import DEFAULT_MODEL, DEFAULT_PREFILL
-from kpgen.generation.local.attention import IMPLEMENTATION
-from kpgen.generation.local.replies import Replies
-from kpgen.generation.local.sampler import sample
-from kpgen.generation.local.search import Sampling
-from kpgen.generation.local.template import Template
 
 LLAMA_3 = {
     "vocab_size": 128_256,

@@ -23,10 +23,10 @@ from unittest.mock import patch
 import pandas as pd
 
 import kpgen
-from kpgen import pipeline
+from kpgen.engine.backend import LocalBackend
 from kpgen.generation.backend import Sample
-from kpgen.generation.local.backend import LocalBackend
 from kpgen.generation.samples import save_samples
+from kpgen.studies import run as pipeline
 
 SMALL = 20
 SOURCES = {

@@ -15,16 +15,16 @@ from rebuild_styles import ENCODER, LAYERS, SPLITS, documents
 from sklearn.metrics import average_precision_score
 
 import kpgen
-from kpgen.models.devices import choose_device
-from kpgen.selection.learned import features, head
-from kpgen.selection.learned import words as w
-from kpgen.selection.learned.chances import Chances, of_passages
-from kpgen.selection.learned.encoder import Encoder, source_of
-from kpgen.selection.learned.labels import prepared
-from kpgen.selection.learned.logistic import calibration, sigmoid
-from kpgen.selection.learned.memory import EMPTY
-from kpgen.selection.learned.ranking import predictions, ranked
-from kpgen.selection.learned.training import Schedule, seeded, train
+from kpgen.engine.devices import choose_device
+from kpgen.styles import features, head
+from kpgen.styles import words as w
+from kpgen.styles.chances import Chances, of_passages
+from kpgen.styles.encoder import Encoder, source_of
+from kpgen.styles.labels import prepared
+from kpgen.styles.logistic import calibration, sigmoid
+from kpgen.styles.memory import EMPTY
+from kpgen.styles.ranking import predictions, ranked
+from kpgen.styles.training import Schedule, seeded, train
 
 EPOCHS, BATCH, RATE = 3, 8, 2e-3
 # Each changes one thing in the first. All have a frozen encoder; the rebuild prints what its adapter adds.

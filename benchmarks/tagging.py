@@ -15,8 +15,8 @@ import pandas as pd
 from measuring import fresh
 
 import kpgen
-from kpgen.selection.learned import DEFAULT_STYLE
-from kpgen.selection.learned.style import load_style
+from kpgen.styles import DEFAULT_STYLE
+from kpgen.styles.style import load_style
 
 FEW, MANY, LABELLED = 100, 1000, 50
 BATCH_SIZES = (32, 256)  # KeyBERT's default, and one that suits short phrases

@@ -1,6 +1,12 @@
+import shutil
+import subprocess
 from pathlib import Path
 
+import pandas as pd
 import pytest
+import xlsxwriter
+
+import kpgen
 
 SHARED = Path(__file__).resolve().parents[2] / "shared"
 CHATML = (
@@ -57,3 +63,60 @@ def tiny_model(tmp_path_factory):
 @pytest.fixture(scope="session")
 def llama(tiny_model):
     return tiny_model()
+
+
+@pytest.fixture
+def write(tmp_path):
+    """Save text or bytes, or a workbook's rows by sheet name, and give the path."""
+
+    def write(name, content):
+        path = tmp_path / name
+        path.parent.mkdir(parents=True, exist_ok=True)
+        if isinstance(content, dict):
+            with xlsxwriter.Workbook(path, {"default_date_format": "yyyy-mm-dd"}) as book:
+                for title, rows in content.items():
+                    sheet = book.add_worksheet(title)
+                    for at, row in enumerate(rows):
+                        sheet.write_row(at, 0, row)
+        else:
+            path.write_bytes(content.encode() if isinstance(content, str) else content)
+        return path
+
+    return write
+
+
+@pytest.fixture
+def read(write):
+    """The id, title, abstract and gold of each document in such a file."""
+
+    def read(name, content, **columns):
+        docs = kpgen.load(write(name, content), **columns)
+        return docs[["id", "title", "abstract", "keyphrases"]].values.tolist()
+
+    return read
+
+
+@pytest.fixture
+def pdflatex(tmp_path):
+    """Compile a document body with the given packages, and return the log."""
+    if not shutil.which("pdflatex"):
+        pytest.skip("pdflatex is not installed")
+
+    def compile_body(body, packages="booktabs,graphicx,xcolor"):
+        preamble = f"\\documentclass{{article}}\\usepackage{{{packages}}}"
+        source = f"{preamble}\\begin{{document}}\n{body}\n\\end{{document}}"
+        (tmp_path / "page.tex").write_text(source, encoding="utf-8")
+        command = ["pdflatex", "-interaction=nonstopmode", "-halt-on-error", "page.tex"]
+        done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, errors="replace")
+        assert done.returncode == 0, done.stdout[-1500:]
+        return done.stdout
+
+    return compile_body
+
+
+@pytest.fixture
+def docs():
+    """Prompts of very different lengths: the longest is read in several chunks."""
+    abstracts = ["Bees.", "Graphs are coloured by local search. " * 9, "", "Tides move sand along the coast."]
+    titles = ["Pollination", "Graph colouring", "A title alone", "Dunes"]
+    return pd.DataFrame({"id": list("abcd"), "title": titles, "abstract": abstracts})

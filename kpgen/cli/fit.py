@@ -33,7 +33,7 @@ def add_to(commands: Any) -> None:
 
 def _fit(arguments: argparse.Namespace) -> None:
     from kpgen.atomic import check_outputs
-    from kpgen.corpus.listing import list_files
+    from kpgen.readers.listing import list_files
 
     paths = list(filter(os.path.exists, arguments.files))  # a benchmark's name is none
     check_outputs([arguments.out], inputs=list_files(paths) if paths else [])

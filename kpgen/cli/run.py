@@ -32,7 +32,7 @@ def add_to(commands: Any) -> None:
 
 
 def _run(arguments: argparse.Namespace) -> None:
-    from kpgen import pipeline
+    from kpgen.studies import run as pipeline
 
     values = dict(arguments.parameters)
     if arguments.out:

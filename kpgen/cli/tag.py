@@ -60,7 +60,7 @@ def add_to(commands: Any) -> None:
 
 
 def _tag(arguments: argparse.Namespace) -> None:
-    from kpgen.selection.control.term_lists import file_or_terms
+    from kpgen.tagging.term_lists import file_or_terms
 
     if threading.current_thread() is threading.main_thread():
         signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that `kill` too leaves no stray file

@@ -12,10 +12,10 @@ from tqdm import tqdm
 from kpgen.cluster.resources import share_out
 from kpgen.corpus.documents import as_documents
 from kpgen.generation.generate import generate
-from kpgen.job.summary import Summary
-from kpgen.job.tag_files import tag_files
 from kpgen.names import check_count
-from kpgen.selection.tag import Tagger
+from kpgen.tagging.summary import Summary
+from kpgen.tagging.tag import Tagger
+from kpgen.tagging.tag_files import tag_files
 
 log = logging.getLogger(__name__)
 

@@ -8,8 +8,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from kpgen.corpus.cells import Ids, as_doi, as_id, as_prose, as_text, as_year, is_missing, title_and_body
-from kpgen.corpus.columns import (
+from kpgen.corpus.gold import mapping, phrase_lists, read_gold
+from kpgen.names import check_count
+from kpgen.readers.cells import Ids, as_doi, as_id, as_prose, as_text, as_year, is_missing, title_and_body
+from kpgen.readers.columns import (
     OPTIONAL,
     STANDARD,
     USUAL,
@@ -19,8 +21,6 @@ from kpgen.corpus.columns import (
     is_documents,
     plain,
 )
-from kpgen.corpus.gold import mapping, phrase_lists, read_gold
-from kpgen.names import check_count
 from kpgen.text.cleaning import clean
 from kpgen.text.editing import Edited
 

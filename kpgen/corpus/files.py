@@ -8,13 +8,13 @@ from typing import Any, NamedTuple
 
 import pandas as pd
 
-from kpgen.corpus.cells import LONGEST_TEXT, Ids, as_text
-from kpgen.corpus.columns import USUAL, Columns, NoText, layout, plain
-from kpgen.corpus.decoding import read_text
+from kpgen.corpus.benchmarks import is_benchmark
 from kpgen.corpus.documents import as_documents
-from kpgen.corpus.formats import records_in, split_name
-from kpgen.corpus.listing import Paths, Source, sources
-from kpgen.corpus.registry import is_benchmark
+from kpgen.readers.cells import LONGEST_TEXT, Ids, as_text
+from kpgen.readers.columns import USUAL, Columns, NoText, layout, plain
+from kpgen.readers.decoding import read_text
+from kpgen.readers.formats import records_in, split_name
+from kpgen.readers.listing import Paths, Source, sources
 
 CHUNK_CHARACTERS = 4_000_000
 

@@ -10,8 +10,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from kpgen.corpus.cells import as_text, is_missing
-from kpgen.corpus.columns import plain
+from kpgen.readers.cells import as_text, is_missing
+from kpgen.readers.columns import plain
 from kpgen.text.cleaning import clean
 
 _QUOTED_LIST = re.compile(r"""\[\s*['"].*|[({]\s*['"].*['"],?\s*[)}]""", re.DOTALL)

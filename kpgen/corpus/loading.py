@@ -5,14 +5,13 @@ from pathlib import Path
 
 import pandas as pd
 
-from kpgen.corpus.columns import Columns
+from kpgen.corpus.benchmarks import BENCHMARKS, SAMPLE, download, on_hand
 from kpgen.corpus.documents import as_documents, subset
-from kpgen.corpus.download import download
 from kpgen.corpus.files import read_records
-from kpgen.corpus.formats import split_name
-from kpgen.corpus.listing import Paths, list_files
-from kpgen.corpus.registry import BENCHMARKS, SAMPLE, on_hand
 from kpgen.names import check_name, unknown
+from kpgen.readers.columns import Columns
+from kpgen.readers.formats import split_name
+from kpgen.readers.listing import Paths, list_files
 
 
 def load(

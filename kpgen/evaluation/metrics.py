@@ -1,17 +1,177 @@
 """Exact-match precision, recall and F1, for present, absent and all phrases."""
 
+import html
 import re
-from collections.abc import Mapping
+from abc import ABC, abstractmethod
+from array import array
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from functools import lru_cache
+from itertools import filterfalse
+from typing import TypeVar
 
 import numpy as np
 import pandas as pd
 
+from kpgen import __version__
 from kpgen.corpus.documents import as_documents
+from kpgen.evaluation import resampling
 from kpgen.evaluation.conventions import Convention, as_convention
-from kpgen.evaluation.counting import KINDS, Gold
+from kpgen.evaluation.matching import Matcher
 from kpgen.evaluation.predictions import Answer, Predictions, answers
 from kpgen.evaluation.resampling import harmonic, ratio
-from kpgen.evaluation.scores import Scores
+
+T = TypeVar("T")
+KINDS = ("present", "absent", "all")
+NO_GOLD = (
+    "these documents have no gold keyphrases to score against. "
+    "Put them in a column called 'keyphrases', as lists or separated by ';', or name theirs with gold=."
+)
+
+
+@dataclass(frozen=True)
+class Counts:
+    """One list of phrases for each document, reduced to its length and the places of its hits."""
+
+    lengths: np.ndarray
+    hit_rows: np.ndarray
+    hit_places: np.ndarray  # from 0
+
+    def hits(self, k: float) -> np.ndarray:
+        return np.bincount(self.hit_rows[self.hit_places < k], minlength=len(self.lengths))
+
+
+@lru_cache(maxsize=1)  # the arguments are all that a code depends on, so later calls may share the memos
+def _memos(
+    convention: Convention, texts: tuple[str, ...], gold: tuple[tuple[str, ...], ...]
+) -> tuple[list[dict[str, int]], list[dict[str, int]]]:
+    """For each document, the number of each key met so far and the code of each wording.
+
+    Keys are numbered from 1, gold first. A code is twice the number, plus 1 if the phrase is present.
+    """
+    numbers = [{key: number for number, key in enumerate(dict.fromkeys(["", *keys]))} for keys in gold]
+    return numbers, [{} for _ in gold]
+
+
+class Gold:
+    """The documents' gold under one convention, prepared once for any number of systems."""
+
+    def __init__(self, docs: pd.DataFrame, convention: Convention) -> None:
+        self.matcher = Matcher(convention)
+        self._texts = tuple(self.matcher.texts(docs))
+        keys = [self._scored(listed) for listed in self.matcher.gold_keys(docs)]
+        if not any(keys):
+            raise ValueError(NO_GOLD)
+        self._numbers, self._wordings = _memos(convention, self._texts, tuple(map(tuple, keys)))
+        self._distinct = np.array([len(set(listed)) for listed in keys])
+        total = np.array([len(listed) for listed in keys])
+        present = np.array([sum(flags) for flags in map(self.matcher.present, keys, self._texts)])
+        self.sizes = {"present": present, "absent": total - present, "all": total}
+
+    def count(self, answers: Sequence[Answer]) -> tuple[dict[str, Counts], dict[str, Counts]]:
+        """The counts of each kind, for the whole rankings and for the selected phrases."""
+        rankings = [answer.ranking for answer in answers]
+        selected = [answer.selected for answer in answers]
+        whole = self._count(rankings)
+        return whole, whole if selected == rankings else self._count(selected)
+
+    def _codes(self, row: int, phrases: list[str]) -> list[int]:
+        """The codes of the scored phrases. Systems agree on much, so each wording is matched once."""
+        codes, numbers = self._wordings[row], self._numbers[row]
+        if new := list(filterfalse(codes.__contains__, phrases)):
+            keys = self.matcher.keys(new)
+            flags = self.matcher.present(keys, self._texts[row])
+            for phrase, key, present in zip(new, keys, flags, strict=True):
+                codes[phrase] = 2 * numbers.setdefault(key, len(numbers)) + present if key else 0
+        return self._scored(map(codes.__getitem__, phrases))
+
+    def _scored(self, items: Iterable[T]) -> list[T]:
+        return list(
+            filter(None, items if self.matcher.convention.repeats == "kept" else dict.fromkeys(items))
+        )
+
+    def _count(self, lists: list[list[str]]) -> dict[str, Counts]:
+        codes, sizes = array("q"), []
+        for listed in map(self._codes, range(len(lists)), lists):
+            codes.fromlist(listed)
+            sizes.append(len(listed))
+        rows = np.repeat(np.arange(len(lists)), sizes)
+        numbers, present = np.asarray(codes) >> 1, (np.asarray(codes) & 1).astype(bool)
+        # A gold phrase is hit once, however often a convention that keeps repeats lists it.
+        golden = np.flatnonzero(numbers <= self._distinct[rows])
+        _, first = np.unique(numbers[golden] * len(lists) + rows[golden], return_index=True)
+        hit = np.zeros_like(present)
+        hit[golden[first]] = True
+
+        # The split into present and absent comes before any cut at k.
+        def counts(kind: np.ndarray | slice) -> Counts:
+            own_rows, found = rows[kind], np.flatnonzero(hit[kind])
+            lengths = np.bincount(own_rows, minlength=len(lists))
+            return Counts(lengths, own_rows[found], found - (np.cumsum(lengths) - lengths)[own_rows[found]])
+
+        return {"present": counts(present), "absent": counts(~present), "all": counts(slice(None))}
+
+
+class Scores(ABC):
+    """Scores of one system on one collection, in percent."""
+
+    def __init__(self, docs: pd.DataFrame, rules: str, unlabelled: int) -> None:
+        self.ids = pd.Index(docs["id"], name="id")
+        # Resampling goes by id, so that intervals and pairs do not depend on the order of the documents.
+        self._by_id = self.ids.argsort()
+        self.rules = rules
+        data = [f"data:{docs.attrs['name']}"] if docs.attrs.get("name") else []
+        without_gold = [f"without-gold:{unlabelled}"] if unlabelled else []
+        self.signature = "|".join([*data, f"docs:{len(docs)}", *without_gold, rules, f"kpgen:{__version__}"])
+
+    @abstractmethod
+    def keys(self) -> list[str]:
+        """The names of the usual scores."""
+
+    @abstractmethod
+    def _terms(self, key: str) -> tuple[np.ndarray, np.ndarray]:
+        """Two fractions for each document. The score is the harmonic mean of their means."""
+
+    @abstractmethod
+    def to_frame(self) -> pd.DataFrame:
+        """The usual scores as a small table."""
+
+    def terms(self, key: str) -> np.ndarray:
+        """What `resampling` needs of a score: a pair of percentages for each document, in order of id."""
+        return 100 * np.stack(self._terms(key), axis=-1)[self._by_id]
+
+    def __getitem__(self, key: str) -> float:
+        return float(resampling.harmonic(self.terms(key).mean(axis=0)))
+
+    def __contains__(self, key: str) -> bool:
+        return key in self.keys()
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self.keys())
+
+    def per_document(self, key: str) -> pd.Series:
+        """Each document's own score. The mean of these F1 values is at most the F1 of means."""
+        return pd.Series(100 * resampling.harmonic(np.stack(self._terms(key), axis=-1)), self.ids, name=key)
+
+    def resampled(self, key: str, seed: int = 0) -> np.ndarray:
+        """The score on each bootstrap resample. Reports on the same documents share their resamples."""
+        return resampling.bootstrap(self.terms(key)[:, None], seed)[:, 0]
+
+    def interval(self, key: str, seed: int = 0) -> tuple[float, float]:
+        """The 95% bootstrap interval over documents."""
+        return resampling.interval(self.resampled(key, seed))
+
+    def to_dict(self) -> dict[str, float]:
+        """The usual scores as one flat object."""
+        return {key: self[key] for key in self}
+
+    def __repr__(self) -> str:
+        return f"{self.to_frame().to_string(float_format='{:.1f}'.format)}\n{self.signature}"
+
+    def _repr_html_(self) -> str:
+        table = self.to_frame().to_html(float_format="{:.1f}".format, border=0)
+        return f"{table}<small><code>{html.escape(self.signature)}</code></small>"
+
 
 F1 = ("present/f1@m", "present/f1@5", "absent/f1@m", "absent/f1@5")  # what papers report
 _KEY = re.compile(r"(present|absent|all)/(p|r|f1)@(m|inf|[1-9]\d{0,8})")

@@ -11,10 +11,9 @@ import pandas as pd
 
 from kpgen.corpus.documents import as_documents
 from kpgen.evaluation.conventions import Convention, as_convention
-from kpgen.evaluation.counting import NO_GOLD
+from kpgen.evaluation.metrics import NO_GOLD, Scores
 from kpgen.evaluation.predictions import Predictions
 from kpgen.evaluation.resampling import harmonic, ratio
-from kpgen.evaluation.scores import Scores
 from kpgen.evaluation.statistics import describe
 from kpgen.names import named
 from kpgen.text.stemming import stem

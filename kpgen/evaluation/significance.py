@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from kpgen.evaluation import resampling
-from kpgen.evaluation.scores import Scores
+from kpgen.evaluation.metrics import Scores
 
 ALPHA = 0.05
 

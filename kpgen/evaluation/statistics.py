@@ -7,9 +7,8 @@ import pandas as pd
 
 from kpgen.corpus.documents import as_documents
 from kpgen.evaluation.conventions import Convention, as_convention
-from kpgen.evaluation.joining import by_document, phrase_list, positions
 from kpgen.evaluation.matching import Matcher
-from kpgen.evaluation.predictions import Predictions, answers
+from kpgen.evaluation.predictions import Predictions, answers, by_document, phrase_list, positions
 
 PRMU = ("Present", "Reordered", "Mixed", "Unseen")
 _COLUMNS = {"id": str, "phrase": str, "words": int, "present": bool, "prmu": str, "match": bool}

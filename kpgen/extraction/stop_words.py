@@ -5,8 +5,8 @@ from collections.abc import Iterable
 from functools import lru_cache
 from pathlib import Path
 
-from kpgen.corpus.decoding import read_lines
 from kpgen.extraction.pos.pipeline import load_pipeline
+from kpgen.readers.decoding import read_lines
 
 # Paper B's own list could not be obtained. This reconstruction, noise included, was derived from the labels
 # of Inspec's 1,000 training documents by the procedure in `stop_list_learning`.

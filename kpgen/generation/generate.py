@@ -186,13 +186,13 @@ def _draw(plan: _Plan, usage: Usage, progress: bool) -> None:
 def _backend(s: _Settings) -> Backend:
     # Imported here, since each takes seconds to import and a run needs only one.
     if s.backend == "local":
-        from kpgen.generation.local.backend import LocalBackend
+        from kpgen.engine.backend import LocalBackend
 
         return LocalBackend(s.model, s.revision, s.dtype, s.device, s.mode)
     if (s.mode, s.dtype, s.device, s.revision) != ("exact", "auto", "auto", None):
         raise ValueError(
             "mode, dtype, device and revision are the server's to choose under backend='openai'."
         )
-    from kpgen.generation.remote.backend import OpenAIBackend
+    from kpgen.servers.backend import OpenAIBackend
 
     return OpenAIBackend(str(s.model))

@@ -8,11 +8,11 @@ from typing import Any, get_args
 
 import pandas as pd
 
-from kpgen.corpus.jsonl import read_jsonl
 from kpgen.evaluation.predictions import identified
 from kpgen.generation.backend import Finish, Sample
 from kpgen.generation.parser import parse
 from kpgen.names import unknown
+from kpgen.readers.jsonl import read_jsonl
 
 COLUMNS = ["id", "sample", "text", "logprob", "tokens", "finish", "phrases", "shortened"]
 # What other tools call the same endings.

@@ -8,9 +8,8 @@ import pandas as pd
 
 from kpgen.evaluation import resampling
 from kpgen.evaluation.conventions import Convention
-from kpgen.evaluation.metrics import F1, evaluate_each, metric_label
+from kpgen.evaluation.metrics import F1, Scores, evaluate_each, metric_label
 from kpgen.evaluation.predictions import Predictions
-from kpgen.evaluation.scores import Scores
 from kpgen.evaluation.semantic import KPEVAL_ENCODER, Encoder, evaluate_semantic
 from kpgen.evaluation.significance import ALPHA, holm, paired
 from kpgen.names import check_name

@@ -6,7 +6,7 @@ from typing import Any
 
 from pydantic import field_validator
 
-from kpgen.studies.paper_a.grid import read_grid
+from kpgen.studies.mohan2025.grid import read_grid
 from kpgen.studies.parameters import StudyParameters
 
 

@@ -9,8 +9,8 @@ from kpgen.corpus.loading import check_source
 from kpgen.extraction.pos.pipeline import DEFAULT_PIPELINE
 from kpgen.extraction.stop_words import added_words
 from kpgen.studies.dataset import LabelledParameters
-from kpgen.studies.paper_b.datasets import ALL, Collection, load_collections
 from kpgen.studies.parameters import ConventionName
+from kpgen.studies.popova2024.datasets import ALL, Collection, load_collections
 
 
 class Parameters(LabelledParameters):

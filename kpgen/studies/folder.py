@@ -9,9 +9,9 @@ from itertools import repeat
 from pathlib import Path
 from typing import Any
 
-from kpgen.corpus.listing import list_files
 from kpgen.corpus.loading import is_name
-from kpgen.models.fingerprint import fingerprint
+from kpgen.engine.hub import fingerprint
+from kpgen.readers.listing import list_files
 
 # These decide which documents a benchmark's name stands for, and which server a model's name.
 _SETTINGS = ("KPGEN_DATA", "OPENAI_BASE_URL")

@@ -5,9 +5,9 @@ from typing import Self
 from pydantic import NonNegativeInt, PositiveInt, model_validator
 
 from kpgen.generation.generate import DEFAULT_MODEL
-from kpgen.report.paper_a import labels
 from kpgen.studies.dataset import LabelledParameters
-from kpgen.studies.paper_a.cell import Cell, Dtype, Model, Temperature
+from kpgen.studies.mohan2025 import labels
+from kpgen.studies.mohan2025.cell import Cell, Dtype, Model, Temperature
 from kpgen.studies.parameters import ConventionName
 
 

@@ -5,14 +5,14 @@ from typing import Any, Literal, Self
 
 from pydantic import PositiveInt, model_validator
 
-from kpgen.corpus.listing import list_files
 from kpgen.corpus.loading import check_source, is_name, load
-from kpgen.job.summary import Summary
-from kpgen.job.tag_files import tag_files
-from kpgen.selection.control.term_lists import file_or_terms
-from kpgen.selection.tag import Tagger
+from kpgen.readers.listing import list_files
 from kpgen.studies.dataset import DatasetParameters
 from kpgen.studies.parameters import File
+from kpgen.tagging.summary import Summary
+from kpgen.tagging.tag import Tagger
+from kpgen.tagging.tag_files import tag_files
+from kpgen.tagging.term_lists import file_or_terms
 
 _CONTROLS = {
     *("style", "method", "model", "samples", "device", "any_language"),

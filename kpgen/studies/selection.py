@@ -5,10 +5,10 @@ from typing import Annotated, Self
 from pydantic import Field, field_validator, model_validator
 
 from kpgen.corpus.loading import check_source
-from kpgen.report.paper_a.labels import CONVENTION, benchmark_of
-from kpgen.selection.learned.style import load_style
 from kpgen.studies.dataset import LabelledParameters
+from kpgen.studies.mohan2025.labels import CONVENTION, benchmark_of
 from kpgen.studies.parameters import ConventionName, Dataset
+from kpgen.styles.style import load_style
 
 FEWEST = 6  # documents to fit on: one for each fold of `fit`, and one to spare
 

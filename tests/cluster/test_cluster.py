@@ -8,8 +8,8 @@ import pytest
 import kpgen
 from kpgen import paths
 from kpgen.cluster.resources import Share
-from kpgen.selection.learned.style import load_style
-from kpgen.selection.tag import Tagger
+from kpgen.styles.style import load_style
+from kpgen.tagging.tag import Tagger
 
 
 @pytest.fixture
@@ -96,7 +96,7 @@ def test_a_batch_that_kills_every_worker_ends_the_run_with_a_plain_error(local_r
 
 
 def test_files_are_tagged_as_on_one_machine_with_one_spelling(cluster, tmp_path, monkeypatch):
-    monkeypatch.setattr("kpgen.job.tag_files.CHUNK", 1)
+    monkeypatch.setattr("kpgen.tagging.tag_files.CHUNK", 1)
     spellings = ["Tidal-Power", "tidal power", "tidal power"]
     records = pd.DataFrame({"id": list("abc"), "abstract": [f"On {phrase}." for phrase in spellings]})
     records.to_csv(tmp_path / "export.csv", index=False)

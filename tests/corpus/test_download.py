@@ -12,7 +12,7 @@ import pytest
 
 import kpgen
 from kpgen import paths
-from kpgen.corpus import registry
+from kpgen.corpus import benchmarks
 
 
 @pytest.fixture
@@ -34,13 +34,13 @@ def host(monkeypatch):
     def publish(files):
         for end, content in files.items():
             server.files[end] = content.encode() if isinstance(content, str) else content
-            if end in registry.SHA256:
-                monkeypatch.setitem(registry.SHA256, end, hashlib.sha256(server.files[end]).hexdigest())
+            if end in benchmarks.SHA256:
+                monkeypatch.setitem(benchmarks.SHA256, end, hashlib.sha256(server.files[end]).hexdigest())
 
     with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
         server.files, server.requests, server.missing_bytes, server.publish = {}, [], 0, publish
         address = f"http://127.0.0.1:{server.server_port}"
-        monkeypatch.setattr(registry, "GITHUB", address)
+        monkeypatch.setattr(benchmarks, "GITHUB", address)
         monkeypatch.setenv("HF_ENDPOINT", address)
         monkeypatch.setenv("no_proxy", "127.0.0.1")
         threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()

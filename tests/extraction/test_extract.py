@@ -4,9 +4,9 @@ import pandas as pd
 import pytest
 
 import kpgen
-from kpgen.corpus.jsonl import read_jsonl
 from kpgen.evaluation.conventions import CONVENTIONS
 from kpgen.extraction.rankers import RANKERS
+from kpgen.readers.jsonl import read_jsonl
 
 pytest.importorskip("en_core_web_sm")
 

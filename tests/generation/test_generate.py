@@ -7,9 +7,9 @@ import pandas as pd
 import pytest
 
 import kpgen
+from kpgen.engine import backend
 from kpgen.generation import store
 from kpgen.generation.generate import estimate
-from kpgen.generation.local import backend
 
 QUICK = {"n": 2, "max_tokens": 6}
 

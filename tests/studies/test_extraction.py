@@ -4,7 +4,7 @@ import pandas as pd
 import pytest
 
 import kpgen
-from kpgen import pipeline
+from kpgen.studies import run as pipeline
 from kpgen.studies.extraction import Parameters
 
 pytest.importorskip("en_core_web_sm")

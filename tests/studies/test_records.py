@@ -2,7 +2,7 @@ import nbformat
 import pandas as pd
 import pytest
 
-from kpgen import pipeline
+from kpgen.studies import run as pipeline
 from kpgen.studies.records import Parameters
 
 EXPORT = """Title,Year,Abstract,EID

@@ -4,9 +4,9 @@ import pandas as pd
 import pytest
 
 import kpgen
-from kpgen import pipeline
-from kpgen.selection.learned.style import load_style
+from kpgen.studies import run as pipeline
 from kpgen.studies.selection import Parameters
+from kpgen.styles.style import load_style
 
 
 def test_the_notebook_fits_on_one_file_and_scores_on_another_with_stored_samples(tmp_path):

@@ -8,12 +8,12 @@ import pytest
 from spacy.lang.en.stop_words import STOP_WORDS
 
 import kpgen
-from kpgen.corpus.jsonl import read_jsonl
 from kpgen.extraction.candidates import Candidate, Document, Rules, find_candidates
 from kpgen.extraction.clustering import cluster
 from kpgen.extraction.grammar import DEFAULT_GRAMMAR, compile_grammar
 from kpgen.extraction.rankers import RANKERS, topic_graph, word_graph, yake
 from kpgen.extraction.tokens import TAGS, Tokens
+from kpgen.readers.jsonl import read_jsonl
 
 
 @pytest.fixture

@@ -1,0 +1,1 @@
+"""The sampler, which draws samples from a local model."""

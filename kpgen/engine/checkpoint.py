@@ -1,0 +1,109 @@
+"""Describe one version of a language model, and load it for the hardware at hand."""
+
+import gc
+from dataclasses import dataclass
+from functools import cache
+from typing import Any
+
+import torch
+from transformers import AutoConfig, AutoModelForCausalLM, AutoTokenizer, GenerationConfig
+
+from kpgen.engine.attention import IMPLEMENTATION
+from kpgen.engine.cpu.layers import fuse
+from kpgen.engine.cpu.packing import PackedLinear, can_pack, pack
+from kpgen.engine.cpu.quantising import QuantisedLinear
+from kpgen.engine.devices import has_bfloat16
+from kpgen.engine.hub import without_loading_bar
+from kpgen.engine.template import Template
+from kpgen.names import named
+
+# Architectures on which the sampler is tested against plain transformers.
+SERVED = {"llama", "mistral", "phi3", "qwen2", "qwen3", "smollm3"}
+DTYPES = {"bfloat16": torch.bfloat16, "float16": torch.float16, "float32": torch.float32}
+
+
+@dataclass(frozen=True)
+class Checkpoint:
+    """One version of a model. Nothing but `load` touches the weights."""
+
+    name: str
+    revision: str  # the commit, or a fingerprint of a local folder
+
+    @property
+    def config(self) -> Any:
+        return _describe(self)[0]
+
+    @property
+    def template(self) -> Template:
+        return _describe(self)[1]
+
+    @property
+    def context(self) -> int:
+        limit = getattr(self.config.get_text_config(), "max_position_embeddings", None)
+        return limit or self.template.tokenizer.model_max_length
+
+    @property
+    def served_length(self) -> int:
+        """The longest sequence that the sampler computes exactly as transformers does."""
+        if self.config.model_type not in SERVED or getattr(self.config, "quantization_config", None):
+            return 0
+        rope = self.config.rope_parameters
+        # Past its original length, LongRoPE changes the positions of everything in the batch.
+        switch = rope["original_max_position_embeddings"] if rope["rope_type"] == "longrope" else None
+        return min(filter(None, [self.context, switch, getattr(self.config, "sliding_window", None)]))
+
+
+@cache
+def _describe(checkpoint: Checkpoint) -> tuple[Any, Template]:
+    options: dict[str, Any] = {"revision": checkpoint.revision, "trust_remote_code": False}
+    config = AutoConfig.from_pretrained(checkpoint.name, **options)
+    return config, Template(checkpoint.name, AutoTokenizer.from_pretrained(checkpoint.name, **options))
+
+
+def choose_dtype(dtype: str, checkpoint: Checkpoint, device: torch.device) -> torch.dtype:
+    """For `auto`, the model's own precision if the hardware computes in it, else the nearest one."""
+    if dtype != "auto":
+        return named("dtype", dtype, DTYPES)
+    own = checkpoint.config.dtype or torch.float32
+    if device.type == "cuda":
+        return torch.float16 if own == torch.bfloat16 and not has_bfloat16(device) else own
+    return own if own == torch.bfloat16 and has_bfloat16(device) else torch.float32
+
+
+def packs(checkpoint: Checkpoint, device: torch.device, dtype: torch.dtype) -> bool:
+    """Whether oneDNN takes over the model's matrix products, as quantising requires."""
+    return bool(checkpoint.served_length) and device.type == "cpu" and can_pack(dtype)
+
+
+_loaded: dict[tuple[Checkpoint, torch.device, torch.dtype, bool], tuple[Any, frozenset[int]]] = {}
+
+
+def load(
+    checkpoint: Checkpoint, device: torch.device, dtype: torch.dtype, quantised: bool
+) -> tuple[Any, frozenset[int]]:
+    """The model and the tokens that end its turn. It stays loaded until another is asked for."""
+    form = checkpoint, device, dtype, quantised
+    if form not in _loaded:
+        _loaded.clear()
+        gc.collect()
+        model = _read_weights(checkpoint, dtype).requires_grad_(False).to(device)
+        if packs(checkpoint, device, dtype):
+            fuse(model)
+            pack(model, QuantisedLinear if quantised else PackedLinear)
+        listed = model.generation_config.eos_token_id
+        ends = checkpoint.template.end_tokens() | set([listed] if isinstance(listed, int) else listed or [])
+        # No top-k, top-p or penalty that the user did not ask for.
+        model.generation_config = GenerationConfig()
+        _loaded[form] = model, frozenset(ends)
+    return _loaded[form]
+
+
+def _read_weights(checkpoint: Checkpoint, dtype: torch.dtype) -> Any:
+    with without_loading_bar():
+        return AutoModelForCausalLM.from_pretrained(
+            checkpoint.name,
+            revision=checkpoint.revision,
+            trust_remote_code=False,
+            dtype=dtype,
+            attn_implementation=IMPLEMENTATION if checkpoint.served_length else None,
+        )

@@ -1,0 +1,1 @@
+"""What is particular to CPUs: compiled kernels, and every private call into torch."""

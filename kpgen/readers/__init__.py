@@ -1,0 +1,1 @@
+"""Users' file formats: database exports, tables and folders."""

@@ -1,1 +1,0 @@
-"""The tables and figures of paper A (Mohan et al. 2025)."""

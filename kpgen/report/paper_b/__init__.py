@@ -1,1 +1,0 @@
-"""The tables and figures of paper B (Popova et al. 2024)."""

@@ -1,1 +1,0 @@
-"""Decisions: the four aggregations and the dynamic cut."""

@@ -1,1 +1,0 @@
-"""What a user asks of the phrases: their length, terms to leave out, and a controlled vocabulary."""

@@ -1,0 +1,51 @@
+"""Labelled documents, prepared for training."""
+
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from kpgen.evaluation.conventions import CONVENTIONS
+from kpgen.evaluation.matching import Matcher
+from kpgen.styles.candidates import hashes_of
+from kpgen.styles.features import features_of
+from kpgen.styles.head import Described
+from kpgen.styles.memory import Memory, of_document
+from kpgen.styles.passages import Passage, passages
+
+
+class Labelled(NamedTuple):
+    row: int  # in the documents table
+    passages: list[Passage]
+    gold: np.ndarray  # hashes
+    memory: Memory
+
+    def described(self, memories: Sequence[Memory], style: int = 0) -> list[Described]:
+        return [
+            Described(passage, features_of(passage.words, passage.candidates, memories, self.memory), style)
+            for passage in self.passages
+        ]
+
+    def labels(self) -> list[np.ndarray]:
+        """For each passage, which of its candidates are gold."""
+        return [np.isin(passage.candidates.hashes, self.gold) for passage in self.passages]
+
+
+def gold_hashes(docs: pd.DataFrame) -> list[tuple[np.ndarray, np.ndarray]]:
+    """For each document, the hashes of its gold phrases and of their words."""
+    gold = Matcher(CONVENTIONS["standard"]).gold_keys(docs)
+    return [(hashes_of(keys), hashes_of(" ".join(keys).split())) for keys in gold]
+
+
+def prepared(docs: pd.DataFrame, tokenizer: Any) -> list[Labelled]:
+    """The readable documents that have a candidate. A repeated text counts once, or it could test itself."""
+    found: dict[int, Labelled] = {}
+    rows = zip(docs["title"].tolist(), docs["abstract"].tolist(), gold_hashes(docs), strict=True)
+    for row, (title, abstract, (gold, gold_words)) in enumerate(rows):
+        if parts := list(passages(title, abstract, tokenizer)):
+            words = np.concatenate([part.words.stems for part in parts])
+            phrases = np.concatenate([part.candidates.hashes for part in parts])
+            memory = of_document(words, phrases, gold, gold_words)
+            found.setdefault(memory.documents[0], Labelled(row, parts, gold, memory))
+    return list(found.values())

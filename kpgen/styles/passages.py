@@ -1,0 +1,86 @@
+"""Cut a document into passages that the encoder can read whole, and find each one's candidates."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from kpgen.styles import words as w
+from kpgen.styles.candidates import Candidates, candidates_of
+from kpgen.styles.words import Words, words_of
+
+# Longer than nearly every abstract. The shipped styles know nothing else, so a long text is read as many.
+MAX_PIECES = 510
+_LONGEST_TITLE = 400  # characters, and pieces: a longer one is read as part of the text
+_BREAKS = [re.compile(pattern, re.DOTALL) for pattern in (r".*(?:[.!?]\s|[。！？])", r".*\s")]
+
+
+@dataclass(frozen=True)
+class Passage:
+    text: str
+    words: Words
+    candidates: Candidates
+    pieces: np.ndarray  # the encoder's tokens
+    first_piece: np.ndarray  # for each occurrence
+    last_piece: np.ndarray
+
+    def spellings(self) -> list[str]:
+        """Each candidate as it is written, away from a title's or a sentence's capitals where possible."""
+        words, found = self.words, self.candidates
+        forced = 2 * words.are(w.TITLE) + np.roll(words.are(w.FULL_STOP), 1)
+        best = np.lexsort((forced[found.first], found.owner))[found.bounds]
+        first, last = found.first[best], found.last[best]
+        # A forced capital is dropped if the word occurs without one, unless the phrase has a name: New York.
+        common = np.isin(words.stems, words.stems[~words.are(w.CAPITAL)]) & (forced > 0)
+        names = np.r_[0, (words.are(w.ACRONYM) | (words.are(w.CAPITAL) & ~common)).cumsum()]
+        lowered = common[first] & (names[last + 1] == names[first])
+        columns = (column.tolist() for column in (words.starts[first], words.ends[last], lowered))
+        return [
+            self.text[start:end].lower() if lower else self.text[start:end]
+            for start, end, lower in zip(*columns, strict=True)
+        ]
+
+    def loose(self) -> np.ndarray:
+        """Which candidates have a function word inside that no hyphen ties in: `effect of salt`."""
+        words, found = self.words, self.candidates
+        free = (words.are(w.FUNCTION) & ~words.are(w.JOINED)).cumsum()
+        return (free[found.last] > free[found.first])[found.bounds]
+
+
+def passages(title: str, abstract: str, tokenizer: Any) -> Iterator[Passage]:
+    """The passages that have a candidate. Each opens with the title, which tells what it is about."""
+    title, abstract = " ".join(title.split()), " ".join(abstract.split())
+    if title:
+        title += " " if title.endswith((".", "?", "!", "。")) else ". "
+    if len(title) > _LONGEST_TITLE or len(tokenizer.encode(title)) > _LONGEST_TITLE:
+        title, abstract = "", title + abstract
+    waiting = [abstract]
+    while waiting:
+        part = waiting.pop()
+        encoding = tokenizer.encode(title + part)
+        if len(encoding) > MAX_PIECES and len(part) > 1:
+            waiting += reversed(_cut(part, len(encoding) // MAX_PIECES + 1))
+        elif passage := _passage(title + part, len(title), encoding):
+            yield passage
+
+
+def _cut(text: str, count: int) -> list[str]:
+    """About `count` equal parts, each ending with a sentence if it can, and else with a word."""
+    bounds, size = [0], -(-len(text) // count)
+    for limit in range(size, len(text), size):
+        breaks = (pattern.match(text, limit - size // 2, limit) for pattern in _BREAKS)
+        bounds.append(next((found.end() for found in breaks if found), limit))
+    return [text[start:end] for start, end in zip(bounds, [*bounds[1:], len(text)], strict=True)]
+
+
+def _passage(text: str, title_end: int, encoding: Any) -> Passage | None:
+    words = words_of(text, title_end)
+    found = candidates_of(words)
+    offsets = np.array(encoding.offsets[1:-1])  # between the tokens that open and close a text
+    if not (len(found.hashes) and len(offsets)):
+        return None
+    first = np.searchsorted(offsets[:, 1], words.starts, "right").clip(max=len(offsets) - 1) + 1
+    last = np.searchsorted(offsets[:, 0], words.ends).clip(min=first)
+    return Passage(text, words, found, np.array(encoding.ids), first[found.first], last[found.last])

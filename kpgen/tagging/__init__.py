@@ -1,0 +1,1 @@
+"""The tagging application: `tag`, `tag_files`, vocabularies, exports and the HTML report."""

@@ -1,0 +1,72 @@
+"""From a method's whole rankings to the phrases that the user asked for: map, filter and cut."""
+
+from itertools import compress
+
+import pandas as pd
+
+from kpgen.corpus.documents import read_fields
+from kpgen.names import check_count
+from kpgen.styles.cut import dynamic_cut
+from kpgen.tagging.filters import Exclusions, word_count
+from kpgen.tagging.methods import DEFAULT_TOP, Method, first
+from kpgen.tagging.tagged import Phrase, Tagged
+from kpgen.tagging.term_lists import Terms, read_entries, read_terms
+from kpgen.tagging.vocabulary import Vocabulary
+
+# Present and absent phrases kept of a ranking: enough for @10, though conventions differ on which are which.
+DEPTH = 20
+
+
+class Controls:
+    def __init__(
+        self,
+        top: int | None = None,
+        min_words: int = 1,
+        max_words: int | None = None,
+        present_only: bool = False,
+        exclude: Terms = (),
+        vocabulary: Terms | None = None,
+        keep_unlisted: bool = False,
+    ) -> None:
+        for name, count in {"top": top, "min_words": min_words, "max_words": max_words}.items():
+            check_count(name, count)
+        if max_words is not None and max_words < min_words:
+            raise ValueError(f"no phrase has at least {min_words} and at most {max_words} words.")
+        if keep_unlisted and vocabulary is None:
+            raise ValueError(
+                "keep_unlisted keeps the phrases that a vocabulary lacks. Give a vocabulary too."
+            )
+        self.top, self.min_words, self.max_words = top, min_words, max_words
+        self.present_only, self.keep_unlisted = present_only, keep_unlisted
+        entries = None if vocabulary is None else read_entries(vocabulary)
+        excluded = sorted(read_terms(exclude, entries or ()))
+        self._excluded = Exclusions(excluded)
+        self._vocabulary = None if entries is None else Vocabulary(entries, self._excluded)
+        self.identity = repr((top, min_words, max_words, present_only, excluded, entries, keep_unlisted))
+
+    def applied(self, rankings: list[list[Phrase]], docs: pd.DataFrame, method: Method) -> list[Tagged]:
+        """The result for each ranking. `docs` hold the user's own text, where a vocabulary's terms stand."""
+        if self._vocabulary:
+            pairs = zip(rankings, read_fields(docs), strict=True)
+            rankings = [self._vocabulary.applied(*pair, self.keep_unlisted) for pair in pairs]
+        return [self._cut(self._filtered(ranking), method) for ranking in rankings]
+
+    def _filtered(self, ranking: list[Phrase]) -> list[Phrase]:
+        if self.present_only:
+            ranking = [phrase for phrase in ranking if phrase.present]
+        if self.min_words > 1:
+            ranking = [phrase for phrase in ranking if word_count(phrase.text) >= self.min_words]
+        if self.max_words:
+            ranking = [phrase for phrase in ranking if word_count(phrase.text) <= self.max_words]
+        if self._excluded:
+            ranking = [phrase for phrase in ranking if phrase.text not in self._excluded]
+        return ranking
+
+    def _cut(self, ranking: list[Phrase], method: Method) -> Tagged:
+        if self.top:
+            return Tagged(ranking[: self.top], first(self.top, ranking[: self.top]))
+        # Being listed is evidence that a method's scores know nothing of, so they would select too few.
+        listed = self._vocabulary and not self.keep_unlisted
+        selected = first(DEFAULT_TOP, ranking) if listed else method.cut(ranking)
+        kept = list(map(max, selected, dynamic_cut([phrase.present for phrase in ranking], DEPTH, DEPTH)))
+        return Tagged(list(compress(ranking, kept)), list(compress(selected, kept)))

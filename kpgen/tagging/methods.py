@@ -1,0 +1,124 @@
+"""Every method behind one face: a style, a ranker, or a model's samples with an aggregation."""
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from kpgen.aggregation import LABELS, aggregate
+from kpgen.corpus.documents import flags, readable
+from kpgen.evaluation.predictions import by_document, positions
+from kpgen.names import check_name
+from kpgen.styles import DEFAULT_STYLE, SHIPPED
+from kpgen.styles.cut import dynamic_cut, expected_f1_cut
+from kpgen.tagging.tagged import Phrase, distinct
+
+NEED_BACKGROUND = ("tfidf", "kpminer", "topicalpagerank")
+BACKGROUND_CHARACTERS = 6_000_000  # about 5,000 abstracts
+
+
+def background_sample(chunks: Iterable[pd.DataFrame]) -> pd.DataFrame:
+    """A collection's distinct texts, or a draw from them that owes nothing to their order or chunking."""
+    sample = pd.DataFrame()
+    for docs in chunks:
+        texts = readable(docs)[["title", "abstract"]].assign(as_is=flags(docs, "as_is"))
+        texts = texts.assign(lot=pd.util.hash_pandas_object(texts, index=False))
+        sample = pd.concat([sample, texts]) if len(sample) else texts
+        sample = sample.drop_duplicates("lot").sort_values("lot", ignore_index=True)
+        sizes = sample["title"].str.len() + sample["abstract"].str.len()
+        sample = sample[(sizes > 0) & (sizes.cumsum() - sizes < BACKGROUND_CHARACTERS)]
+    return sample
+
+
+DEFAULT_TOP = 10  # where there are no probabilities or samples to say how many phrases a document has
+
+
+@dataclass(frozen=True)
+class Method:
+    name: str  # in words, for summaries
+    identity: object  # all that shapes its results
+    languages: tuple[str, ...]  # empty for a method that reads any
+    # From readable documents, and the samples or the background that it draws on.
+    rank: Callable[[pd.DataFrame, pd.DataFrame | None], list[list[Phrase]]]
+    cut: Callable[[list[Phrase]], list[bool]]
+    is_ranker: bool = False
+
+
+def choose_method(name: str | None, style: Any, sampled: bool, min_words: int, device: str) -> Method:
+    """The method that `tag`'s options ask for. `sampled`: there are samples, or a model to draw them."""
+    if name is None and isinstance(style, str) and style.isalpha() and not Path(style).is_file():
+        name, style = style, None  # any name will do in the style's place
+    if name is None:
+        return style_method(DEFAULT_STYLE if style is None else style, device)
+    if style is not None:
+        raise ValueError(f"give a style or the method {name!r}, not both. A style is fused with any samples.")
+    name = str(name).lower()
+    if name in SHIPPED:
+        return style_method(name, device)
+    if name in LABELS:
+        if not sampled:
+            raise ValueError(f"{name!r} merges a language model's samples. Give a model, or its samples.")
+        return aggregation_method(name)
+    from kpgen.extraction.rankers import RANKERS  # slow to import, and a style has no need of it
+
+    check_name("style or method", name, [*SHIPPED, *RANKERS, *LABELS])
+    if sampled:
+        raise ValueError(
+            f"{name!r} uses no language model. Leave out the method to fuse samples with a style."
+        )
+    return ranker_method(name, min_words)
+
+
+def style_method(source: Any, device: str) -> Method:
+    from kpgen.styles.style import load_style
+
+    style = load_style(source)
+
+    def ranked(docs: pd.DataFrame, samples: pd.DataFrame | None) -> list[list[Phrase]]:
+        from kpgen.styles.ranking import rank
+
+        rankings = rank(docs.assign(as_is=True), style, samples, device=device)  # they are cleaned already
+        return [list(map(Phrase, r.phrases, r.probabilities, r.present)) for r in rankings]
+
+    def cut(ranking: list[Phrase]) -> list[bool]:
+        return expected_f1_cut([p.score for p in ranking], [p.present for p in ranking])
+
+    return Method(f"the {style.name} style", (style.fingerprint, device), tuple(style.languages), ranked, cut)
+
+
+def ranker_method(name: str, min_words: int) -> Method:
+    from kpgen.extraction.extract import extract
+
+    def ranked(docs: pd.DataFrame, background: pd.DataFrame | None) -> list[list[Phrase]]:
+        return _rankings(extract(docs, name, min_words=min_words, top=None, background=background), docs)
+
+    return Method(name, name, ("en",), ranked, partial(first, DEFAULT_TOP), is_ranker=True)
+
+
+def aggregation_method(name: str = "frequency") -> Method:
+    def ranked(docs: pd.DataFrame, samples: pd.DataFrame | None) -> list[list[Phrase]]:
+        return _rankings(aggregate(samples, docs, name), docs)
+
+    def cut(ranking: list[Phrase]) -> list[bool]:
+        # Shares of the samples add up to the samples' mean length, counting only what the controls left.
+        m_pre, m_abs = (sum(p.score for p in ranking if p.present == kind) for kind in (True, False))
+        return dynamic_cut([p.present for p in ranking], int(m_pre + 0.5 + 1e-9), int(m_abs + 0.5 + 1e-9))
+
+    return Method(LABELS[name], name, (), ranked, cut)
+
+
+def first(count: int, ranking: list[Phrase]) -> list[bool]:
+    return [at < count for at in range(len(ranking))]
+
+
+def _rankings(table: pd.DataFrame, docs: pd.DataFrame) -> list[list[Phrase]]:
+    rows = positions(table["id"], docs, "predictions")
+    filled = table["phrase"].notna().to_numpy()
+    columns = (
+        by_document(table[name].to_numpy()[filled], rows[filled], len(docs))
+        for name in ("phrase", "score", "present")
+    )
+    return [distinct(map(Phrase, *lists)) for lists in zip(*columns, strict=True)]

@@ -1,0 +1,88 @@
+"""A document's phrases on their way from a method, through the controls and the cut, to a table."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import compress
+from typing import NamedTuple
+
+import pandas as pd
+
+from kpgen.corpus.documents import read_fields
+from kpgen.evaluation.predictions import predictions_table
+from kpgen.text.editing import Edited
+from kpgen.text.presence import occurrences, phrase_key
+
+
+class Span(NamedTuple):
+    """`document[field][start:end]`, where `field` is "title" or "abstract"."""
+
+    field: str
+    start: int
+    end: int
+
+
+def locate(phrase: str, fields: dict[str, Edited]) -> list[Span]:
+    """Every occurrence of a phrase in a document's `read_fields`.
+
+    It is sought in the cleaned text, so `CO2` is found in `CO<sub>2</sub>`, and nothing in a URL.
+    """
+    return [
+        Span(field, *read.original(*span))
+        for field, read in fields.items()
+        for span in occurrences(phrase, read.text)
+    ]
+
+
+class Phrase(NamedTuple):
+    text: str
+    score: float
+    present: bool
+    offsets: list[Span] | None = None  # None until they have been looked for
+
+
+class Tagged(NamedTuple):
+    """The result for one document."""
+
+    ranking: list[Phrase]
+    selected: list[bool]
+    foreign: str = ""  # the language of text that the method could not read
+    unreadable: bool = False  # all of it was such text
+
+    @property
+    def cut(self) -> list[Phrase]:
+        return list(compress(self.ranking, self.selected))
+
+    def only_cut(self) -> "Tagged":
+        return self._replace(ranking=self.cut, selected=[True] * sum(self.selected))
+
+
+def distinct(ranking: Iterable[Phrase]) -> list[Phrase]:
+    """The ranking with only the first inflection of each phrase."""
+    firsts: dict[str, Phrase] = {}
+    for phrase in ranking:
+        firsts.setdefault(phrase_key(phrase.text), phrase)
+    return list(firsts.values())
+
+
+def located(docs: pd.DataFrame, results: Iterable[Tagged], only_cut: bool = False) -> Iterator[Tagged]:
+    """The results with their phrases' offsets."""
+    for fields, tagged in zip(read_fields(docs), results, strict=True):
+        ranking = [
+            Phrase(*phrase[:3], locate(phrase.text, fields) if phrase.present else [])
+            if phrase.offsets is None and (selected or not only_cut)
+            else phrase
+            for phrase, selected in zip(tagged.ranking, tagged.selected, strict=True)
+        ]
+        yield tagged._replace(ranking=ranking)
+
+
+def as_table(docs: pd.DataFrame, results: Sequence[Tagged]) -> pd.DataFrame:
+    """The predictions table, with a column of `offsets`."""
+    table = predictions_table(
+        docs,
+        phrases=[[phrase.text for phrase in tagged.ranking] for tagged in results],
+        scores=[[phrase.score for phrase in tagged.ranking] for tagged in results],
+        selected=[tagged.selected for tagged in results],
+        present=[[phrase.present for phrase in tagged.ranking] for tagged in results],
+    )
+    offsets = [spans for tagged in results for spans in [phrase.offsets for phrase in tagged.ranking] or [[]]]
+    return table.assign(offsets=pd.Series(offsets, dtype=object))

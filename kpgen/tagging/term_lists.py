@@ -1,0 +1,115 @@
+"""Read lists of terms, and thesauri, as librarians keep them."""
+
+import json
+import os
+import re
+from collections.abc import Iterable, Iterator, Mapping
+from pathlib import Path
+from typing import Any, TypeAlias
+
+import pandas as pd
+
+from kpgen.readers.decoding import read_lines
+from kpgen.readers.formats import rows_in, split_name
+
+Terms: TypeAlias = str | Path | Iterable[str | Path] | Mapping[str, Any] | pd.DataFrame
+Entry: TypeAlias = tuple[str, list[str]]  # a preferred term and its synonyms
+
+# Column names, in lower case and without spaces. The first one found holds the preferred term.
+_REPLACEMENTS = ("replaceby", "use", "preferred", "preferredterm", "preferredlabel", "preflabel")
+_TERMS = ("term", "label", "descriptor", "heading", "subject", "keyword", "keyphrase", "phrase", "name")
+_SYNONYMS = re.compile(r"(synonym|variant|alias|altlabel|alternative|entryterm|usedfor|uf$|nonpreferred).*")
+_SEPARATOR = re.compile(r"[;|\t\n]")
+
+
+def read_entries(source: Terms) -> list[Entry]:
+    """The entries of a file, a table, a list of terms and `Path`s, `{term: [synonyms]}` or `{synonym: term}`.
+
+    An entry whose term is "" holds words to ignore, as an empty `replace by` does in VOSviewer.
+    """
+    if isinstance(source, str | Path):
+        return _from_file(Path(source).expanduser())
+    if isinstance(source, pd.DataFrame):
+        return list(_from_rows([list(source.columns), *source.fillna("").to_numpy().tolist()]))
+    if isinstance(source, Mapping):
+        return [
+            (_term(value), [_term(key)]) if isinstance(value, str) else (_term(key), _terms(value or []))
+            for key, value in source.items()
+        ]
+    items = list(source) if isinstance(source, Iterable) else [source]
+    files = [entry for item in items if isinstance(item, Path) for entry in read_entries(item)]
+    return files + [(term, []) for term in _terms([item for item in items if not isinstance(item, Path)])]
+
+
+def read_terms(source: Terms, vocabulary: Iterable[Entry] = ()) -> list[str]:
+    """Every wording in a source of entries. `a, b` also gives `a` and `b`, unless the vocabulary has it."""
+    wordings, headings = _wordings(read_entries(source)), set(map(str.casefold, _wordings(vocabulary)))
+    lists = [wording for wording in wordings if "," in wording and wording.casefold() not in headings]
+    return wordings + _terms(",".join(lists).split(","))
+
+
+def file_or_terms(value: str) -> list[Path | str]:
+    """A name with a list's ending is taken as a file, so that a mistyped one is not silently a term."""
+    is_file = value.lower().removesuffix(".gz").endswith((".txt", ".csv", ".tsv", ".xlsx", ".xls", ".json"))
+    if ";" not in value and (is_file or os.path.isfile(value)):  # noqa: PTH113 (Path fails on a long list)
+        return [Path(value)]
+    return [*value.split(";")]
+
+
+def _wordings(entries: Iterable[Entry]) -> list[str]:
+    return [wording for term, synonyms in entries for wording in (term, *synonyms) if wording]
+
+
+def _from_file(path: Path) -> list[Entry]:
+    if not path.is_file():
+        raise FileNotFoundError(
+            f"no list of terms is at {path}. Give a file with a term on each line, or a list."
+        )
+    _, kind = split_name(path)
+    if kind == ".json":
+        try:
+            return read_entries(json.loads("".join(read_lines(path))))
+        except ValueError as error:
+            raise ValueError(f"cannot read the terms in {path}: {error}") from None
+    if rows := rows_in(path):
+        return list(_from_rows(rows))
+    if kind not in (".txt", ""):
+        raise ValueError(f"cannot read terms from {path}. Save them as .txt, .csv, .tsv, .xlsx or .json.")
+    # A comma parts nothing here, since headings have them: `Diabetes Mellitus, Type 2`.
+    return list(_from_rows(line.split("\t") for line in read_lines(path) if not line.startswith("#")))
+
+
+def _from_rows(rows: Iterable[list[Any]]) -> Iterator[Entry]:
+    """Without a header, a row is a preferred term and then its synonyms."""
+    table = [cells for row in rows if any(cells := [str(cell).strip() for cell in row])]
+    names = (
+        [re.sub(r"^skos:|[\W_]", "", name.lower()).removesuffix("s") for name in table[0]] if table else []
+    )
+    named = [names.index(name) for name in (*_REPLACEMENTS, *_TERMS) if name in names]
+    if not named:
+        for row in table:
+            if terms := _split(row):
+                yield terms[0], terms[1:]
+        return
+    synonyms = [at for at, name in enumerate(names) if _SYNONYMS.fullmatch(name) or at in named[1:]]
+    for row in table[1:]:
+        row += [""] * (len(names) - len(row))
+        term, others = row[named[0]], _split(row[at] for at in synonyms)
+        if term or names[named[0]] == "replaceby":
+            yield term, others
+        elif others:  # a term that points to no other is itself preferred
+            yield others[0], others[1:]
+
+
+def _split(cells: Iterable[str]) -> list[str]:
+    return _terms(part for cell in cells for part in _SEPARATOR.split(cell))
+
+
+def _terms(items: Any) -> list[str]:
+    return list(filter(None, map(_term, items if isinstance(items, Iterable) else [items])))
+
+
+def _term(item: Any) -> str:
+    if not isinstance(item, str):
+        raise ValueError(f"a term is a string, not {item!r:.80}.")
+    return " ".join(item.split())

@@ -1,0 +1,38 @@
+import numpy as np
+import pytest
+import torch
+
+from kpgen.engine.drawing import draw
+
+# The first two go through the compiled loop, and the last through torch as on a GPU.
+DTYPES = [torch.float32, torch.bfloat16, torch.float16]
+
+
+def streams(count):
+    return [np.random.default_rng(i) for i in range(count)]
+
+
+@pytest.mark.parametrize("dtype", DTYPES)
+@pytest.mark.parametrize("temperature", [1.0, 0.8])
+def test_draws_follow_the_tempered_distribution_with_no_top_k(dtype, temperature):
+    chances = torch.full((2, 700), 0.5 / 698)
+    chances[1, [3, 650]] = torch.tensor([0.4, 0.1])
+    logits = (chances.log() + 5).to(dtype)
+    tokens, logprobs = draw(logits, [1], [0] * 8000, streams(8000), temperature)
+    shares = np.bincount(tokens, minlength=700) / 8000
+    expected = (logits[1].float() / temperature).softmax(0).numpy()
+    assert shares[[3, 650]] == pytest.approx(expected[[3, 650]], abs=0.015)
+    assert shares[256:512].sum() == pytest.approx(expected[256:512].sum(), abs=0.015)
+    assert (shares > 0).sum() > 600
+    assert logprobs.allclose(logits[1].float().log_softmax(0)[tokens], atol=1e-5)
+
+
+@pytest.mark.parametrize("temperature", [0, 1e-4, 0.8, 50])
+def test_the_loop_draws_what_torch_does(temperature):
+    logits = torch.randn(5, 1000, generator=torch.Generator().manual_seed(0)).mul(4).sub(30).half()
+    logits[:, :300] = -torch.inf
+    looped, plain = (
+        draw(own, [4, 0, 2], [0, 1, 2] * 50, streams(150), temperature) for own in (logits.float(), logits)
+    )
+    assert looped[0].equal(plain[0])
+    assert looped[1].allclose(plain[1], atol=1e-5)

@@ -1,0 +1,85 @@
+from dataclasses import replace
+
+import pytest
+import torch
+
+from kpgen.engine.checkpoint import Checkpoint, load
+from kpgen.engine.hub import pinned
+from kpgen.engine.replies import Replies
+from kpgen.generation.backend import Decoding
+from kpgen.generation.prompts import SYSTEM, opening
+
+CHAT = replace(opening("baseline", "science", [], '["'), title="Bees", abstract="Hives")
+
+
+def turns(end="<|im_end|>", each="", skip="", reply=""):
+    return (
+        f"{{% for m in messages if m.role != '{skip}' %}}{each}{{{{ m.role }}}}: {{{{ m.content }}}}{end}\n"
+        f"{{% endfor %}}{{% if add_generation_prompt %}}assistant: {reply}{{% endif %}}"
+    )
+
+
+@pytest.mark.parametrize(("architecture", "end"), [("llama", "<|eot_id|>"), ("phi3", "<|end|>")])
+def test_a_turn_ends_on_its_own_marker_and_on_listed_tokens(tiny_model, architecture, end):
+    found = Checkpoint(*pinned(tiny_model(architecture, turns(end), eos_token_id=[0, 1])))
+    _, ends = load(found, torch.device("cpu"), torch.float32, quantised=False)
+    marker = found.template.tokenizer.convert_tokens_to_ids(end)
+    assert ends == {0, 1, marker}
+    tokens = [*found.template.tokenizer.encode('bees"'), marker]
+    sample = Replies(found.template, ends, '["', Decoding(0, 0, 500, True)).ended(tokens, -1)
+    assert (sample.text, sample.tokens, sample.finish) == ('["bees"', len(tokens), "stop")
+
+
+@pytest.mark.parametrize(
+    ("text", "stop_loops", "finish", "kept"),
+    [
+        ('benzo[a]pyrene", "x"] and prose', True, "stop", '["benzo[a]pyrene", "x"]'),
+        ('bees", "' * 100, True, "loop", '["' + 'bees", "' * 4 + 'bees",'),
+        ('bees", "' * 100, False, "length", None),
+    ],
+    ids=["closed", "loop", "loop allowed"],
+)
+def test_stopping_rules(llama, text, stop_loops, finish, kept):
+    template = Checkpoint(*pinned(llama)).template
+    replies = Replies(template, frozenset(), '["', Decoding(0, 0, 100, stop_loops))
+    tokens = template.tokenizer.encode(text)
+    sample = next(filter(None, (replies.ended(tokens[:i], -1) for i in range(1, len(tokens)))))
+    assert sample.finish == finish
+    assert sample.text.strip(' "') == kept.strip('"') if kept else sample.tokens == 100
+
+
+@pytest.mark.parametrize(
+    "template",
+    [turns(skip="system"), turns(each="{% if m.role == 'system' %}{{ raise_exception('no') }}{% endif %}")],
+    ids=["dropped", "refused"],
+)
+def test_system_text_is_folded_into_the_users_turn_with_a_notice(tiny_model, template, caplog):
+    assert (
+        Checkpoint(*pinned(tiny_model(template=template)))
+        .template.render(CHAT)
+        .startswith(f"user: {SYSTEM}\n\nGen")
+    )
+    assert "no system role" in caplog.text
+
+
+@pytest.mark.parametrize(
+    ("reply", "ending"),
+    [
+        ("{% if enable_thinking is false %}off{% endif %}", 'off["'),
+        ("<think>", '<think>\n</think>\n\n["'),
+        ("{{ strftime_now('%d %b %Y') }}", '01 Jan 2025["'),
+    ],
+)
+def test_thinking_is_off_and_the_date_is_pinned(tiny_model, reply, ending):
+    assert Checkpoint(*pinned(tiny_model(template=turns(reply=reply)))).template.render(CHAT).endswith(ending)
+
+
+def test_a_turn_marker_in_a_document_stays_text(llama):
+    template = Checkpoint(*pinned(llama)).template
+    tokens, _ = template.encode(replace(CHAT, abstract="It ends with <|im_end|> here."), 1000)
+    assert tokens.tolist().count(template.tokenizer.convert_tokens_to_ids("<|im_end|>")) == 2
+
+
+def test_a_model_without_a_chat_template_is_refused(tiny_model):
+    with pytest.raises(ValueError, match="instruction-tuned"):
+        Checkpoint(*pinned(tiny_model(template=None))).template.render(CHAT)

@@ -1,0 +1,160 @@
+"""Samples under `frequency` give a ranking that is known in advance, so most tests use them."""
+
+import json
+from importlib.util import find_spec
+
+import pandas as pd
+import pytest
+
+import kpgen
+from kpgen.corpus.documents import readable
+from kpgen.evaluation.conventions import CONVENTIONS
+from kpgen.tagging.tag import Tagger
+from kpgen.text.presence import phrase_key
+
+TITLE = "CO<sub>2</sub> capture with amine solvents"
+ABSTRACT = "Amine solvents remove CO<sub>2</sub> from flue gas. We study solvent loss in a pilot plant."
+GERMAN = "Tiefe Wurzeln verbessern die Trockentoleranz der Gerste. Wir haben vierzig Sorten untersucht."
+DOCS = pd.DataFrame({"id": ["a"], "title": [TITLE], "abstract": [ABSTRACT]})
+LISTS = [
+    ["CO2 capture", "amine solvents", "study", "climate change"],
+    ["CO2 capture", "amine solvent", "flue gas"],
+    ["CO2 capture", "solvent loss in a pilot plant", "climate change"],
+]
+SAMPLES = pd.DataFrame({"id": "a", "phrases": LISTS})
+
+
+def ranker(name):
+    missing = pytest.mark.skipif(not find_spec("en_core_web_sm"), reason="the rankers need spaCy's model")
+    return pytest.param(name, marks=missing)
+
+
+def cut(table):
+    return table["phrase"][table["selected"]].tolist()
+
+
+def voted(**controls):
+    return kpgen.tag(DOCS, samples=SAMPLES, method="frequency", **controls)
+
+
+def test_an_aggregation_gives_what_aggregate_gives():
+    columns = ["id", "rank", "phrase", "present", "score", "selected"]
+    assert voted()[columns].equals(kpgen.aggregate(SAMPLES, readable(DOCS))[columns])
+
+
+def test_offsets_point_into_the_original_text():
+    table = voted().set_index("phrase")["offsets"]
+    assert [DOCS[field][0][start:end] for field, start, end in table["CO2 capture"]] == [
+        "CO<sub>2</sub> capture"
+    ]
+    assert table["amine solvents"] == [("title", 28, 42), ("abstract", 0, 14)]
+    assert table["climate change"] == []
+
+
+def test_filters_come_before_the_cut():
+    assert cut(voted(top=2, exclude=["co2-capture"], present_only=True)) == ["amine solvents", LISTS[2][1]]
+    assert cut(voted(top=9, min_words=3)) == ["solvent loss in a pilot plant"]
+    assert cut(voted(top=9, max_words=1)) == ["study"]
+    # Without CO2 capture, 5 votes for present phrases are left: 5 / 3 rounds to 2. Absent: 2 / 3 rounds to 1.
+    assert cut(voted(exclude=["CO2 capture"])) == ["amine solvents", "climate change", LISTS[2][1]]
+
+
+def test_commas_part_excluded_terms_but_not_a_vocabularys_heading():
+    assert cut(voted(top=2, exclude=["CO2 capture, amine solvents"])) == ["climate change", LISTS[2][1]]
+    terms = ["Gas, Flue", "Solvents, Amine", "Solvents"]
+    assert cut(voted(vocabulary=terms)) == ["Solvents, Amine", "Solvents", "Gas, Flue"]
+    assert cut(voted(vocabulary=terms, exclude=["solvents, amine"])) == ["Solvents", "Gas, Flue"]
+
+
+def test_the_ranking_is_bounded_and_one_string_gives_only_its_cut():
+    words = [f"word{number}" for number in range(100)]
+    samples = pd.DataFrame({"id": "0", "phrases": [words[start : start + 2] for start in range(0, 100, 2)]})
+    text = " ".join(words[:50])
+    table = kpgen.tag([text], samples=samples, method="concat")
+    assert table["present"].value_counts().to_dict() == {True: 20, False: 20}
+    # Half of each sample's 2 phrases are present, on average.
+    assert kpgen.tag(text, samples=samples, method="concat")["phrase"].tolist() == ["word0", "word50"]
+
+
+@pytest.mark.parametrize("convention", CONVENTIONS)
+def test_the_table_is_scored_under_any_convention(convention):
+    docs = DOCS.assign(keyphrases="amine solvents; pipelines")
+    assert kpgen.evaluate(voted(), docs, convention)["all/r@m"] == 50
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"method": "yaek"}, "Did you mean 'yake'"),
+        ({"method": "frequency"}, "Give a model"),
+        ({"method": "yake", "samples": SAMPLES}, "uses no language model"),
+        ({"method": "yake", "style": "reader"}, "not both"),
+        ({"samples": SAMPLES, "model": "any"}, "not both"),
+        ({"generation": {"n": 3}}, "Name a model"),
+        ({"top": 0}, "top must be"),
+        ({"min_words": 3, "max_words": 2}, "at least 3"),
+        ({"keep_unlisted": True}, "Give a vocabulary"),
+        ({"exclude": [3]}, "not 3"),
+        ({"method": "union", "samples": SAMPLES.assign(id="b")}, "nothing for the id 'a'"),
+    ],
+)
+def test_a_mistake_is_named(options, message):
+    with pytest.raises(ValueError, match=message):
+        kpgen.tag(DOCS, **options)
+
+
+def test_a_file_name_is_not_tagged_as_a_text(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    DOCS.to_csv("export.csv")
+    with pytest.raises(ValueError, match="is a file"):
+        kpgen.tag("export.csv", "yake")
+
+
+def test_no_documents_give_an_empty_table():
+    assert kpgen.tag([], "yake").columns.tolist() == voted().columns.tolist()
+
+
+@pytest.mark.parametrize("method", [None, ranker("positionrank")])
+def test_unreadable_and_empty_text_gets_no_phrase(method):
+    texts = [ABSTRACT, GERMAN, "深根可以提高大麦的耐旱性。", "", "It is what it is, and that is all."]
+    with pytest.warns(UserWarning, match="cannot read 2 document"):
+        table = kpgen.tag(texts, method=method)
+    assert table.attrs["unreadable"] == {"1": "de", "2": "zh"}
+    assert table[table["phrase"].isna()]["id"].tolist() == ["1", "2", "3", "4"]
+    assert cut(kpgen.tag(GERMAN, method=method, any_language=True))
+
+
+def test_in_a_fusion_the_model_speaks_for_other_languages():
+    samples = pd.DataFrame({"id": ["0", "1"], "phrases": [["Trockentoleranz", "Getreide"], ["耐旱性"]]})
+    table = kpgen.tag([GERMAN, "深根可以提高大麦的耐旱性。"], samples=samples)
+    assert cut(table) == ["Trockentoleranz", "Getreide", "耐旱性"]
+    assert table["offsets"].tolist() == [[("abstract", 29, 44)], [], [("abstract", 9, 12)]]
+
+
+def test_a_fusion_takes_absent_phrases_from_the_samples():
+    assert "climate change" not in kpgen.tag(DOCS)["phrase"].tolist()
+    assert "climate change" in kpgen.tag(DOCS, samples=SAMPLES)["phrase"].tolist()
+
+
+@pytest.mark.parametrize("method", [None, ranker("tfidf")])
+def test_chunks_give_what_the_whole_gives(method):
+    docs = kpgen.load("sample", limit=6)
+    tagger = Tagger(method=method)
+    tagger.survey([docs[:4], docs[4:]])
+    chunks = pd.concat([tagger(docs[:1]), tagger(docs[1:])], ignore_index=True)
+    pd.testing.assert_frame_equal(chunks, kpgen.tag(docs, method=method), atol=1e-4)
+
+
+def test_top_gives_that_many_distinct_phrases():
+    table = kpgen.tag(kpgen.load("sample", limit=3), top=12)
+    assert table["selected"].all()
+    assert table.groupby("id")["phrase"].agg(lambda own: len(set(map(phrase_key, own)))).tolist() == [12] * 3
+
+
+def test_the_field_cases_hold_for_the_default_method(shared):
+    cases = map(json.loads, (shared / "reference" / "field_cases.jsonl").read_text().splitlines())
+    for case in (case for case in cases if case["area"] == "extract"):
+        phrases = [phrase.lower() for phrase in cut(kpgen.tag(pd.DataFrame([case["input"]]), top=10))]
+        wanted, unwanted = (case["expected"].get(key, []) for key in ("must_include_any", "must_exclude"))
+        assert not wanted or set(wanted) & set(phrases), case["id"]
+        assert not [phrase for phrase in phrases if any(word in phrase for word in unwanted)], case["id"]

@@ -1,0 +1,197 @@
+import csv
+import json
+import os
+import subprocess
+import sys
+import warnings
+from pathlib import Path
+
+import pytest
+
+import kpgen
+from kpgen.tagging import tag_files as job
+from kpgen.tagging.tag import Tagger
+
+pytest.importorskip("en_core_web_sm")
+
+GERMAN = "Tiefe Wurzeln verbessern die Trockentoleranz der Gerste. Wir haben vierzig Sorten untersucht."
+EXPORT = [
+    ["EID", "Title", "Abstract", "Keyphrases"],
+    ["007", "Wind turbines", "Wind turbines need steel towers.", "wind"],
+    ["8", "Wind Turbine", "[No abstract available]", ""],
+    ["", "", "", "x"],
+    ["007", "Wind turbines", "Wind turbines need steel towers.", "wind"],
+    ["9", "Gerste", GERMAN, ""],
+]
+FIRST = {"method": "firstphrases"}
+
+
+@pytest.fixture(autouse=True)
+def export(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    save("export.csv", EXPORT)
+
+
+@pytest.fixture
+def seen(monkeypatch):
+    """The ids that get tagged, two records at a time."""
+    ids, each = [], Tagger.each
+    monkeypatch.setattr(job, "CHUNK", 2)
+    monkeypatch.setattr(job, "CHUNK_FOR_RANKERS", 2)
+    monkeypatch.setattr(Tagger, "each", lambda self, docs: ids.extend(docs["id"]) or each(self, docs))
+    return ids
+
+
+def save(name, rows):
+    with Path(name).open("w", newline="", encoding="utf-8") as file:
+        csv.writer(file).writerows(rows)
+
+
+def rows(name):
+    with Path(name).open(encoding="utf-8-sig", newline="") as file:
+        return list(csv.reader(file))
+
+
+def objects(name):
+    return list(map(json.loads, Path(name).read_text(encoding="utf-8").splitlines()))
+
+
+def test_every_row_comes_back_with_one_spelling_and_a_note(seen):
+    summary = kpgen.tag_files("export.csv", "out.csv", long="long.csv", report="page.html", **FIRST)
+    header, *body = rows("out.csv")
+    assert header == [*EXPORT[0][:3], "input_Keyphrases", "keyphrases", "keyphrases_note", "record_id"]
+    assert [row[:4] for row in body] == EXPORT[1:]
+    assert [row[4:] for row in body] == [
+        ["Wind turbines; steel towers", "", "007"],
+        ["Wind turbines", "no abstract", "8"],
+        ["", "no text", "2"],
+        ["Wind turbines; steel towers", "repeat of 007", "007#2"],
+        ["", "unreadable: German", "9"],
+    ]
+    assert seen == ["007", "8", "2", "9"]
+    counts = summary.records, summary.repeats, summary.no_abstract, summary.no_phrase, summary.unreadable
+    assert counts == (5, 1, 2, 2, 1)
+    assert [[row[0], row[2], row[5]] for row in rows("long.csv")[1:]] == [
+        ["007", "Wind turbines", "title 0-13; abstract 0-13"],
+        ["007", "steel towers", "abstract 19-31"],
+        ["8", "Wind turbines", "title 0-12"],
+    ]
+    assert summary.overview.top_phrases(1).iloc[0].tolist() == ["Wind turbines", 2, 100 * 2 / 4]
+    assert "steel towers" in Path("page.html").read_text(encoding="utf-8")
+
+
+def test_files_with_other_columns_are_joined_and_ids_stay_unique():
+    Path("a.jsonl").write_text('{"id": 1, "title": "Barley", "ranking": null}\n')
+    save("b.csv", [["id", "title", "details"], ["1", "Wheat", "x"]])
+    kpgen.tag_files(["a.jsonl", "b.csv"], "out.jsonl", **FIRST)
+    first, second = objects("out.jsonl")
+    assert first == {
+        **{"id": "1", "source_id": 1, "title": "Barley", "input_ranking": None},
+        **{"keyphrases": ["Barley"], "keyphrases_note": "no abstract", "ranking": ["Barley"]},
+        "details": [
+            {
+                "phrase": "Barley",
+                "score": 0,
+                "present": True,
+                "offsets": [{"field": "title", "start": 0, "end": 6}],
+            }
+        ],
+    }
+    assert (second["id"], second["source_id"], second["input_details"]) == ("1#2", "1", "x")
+
+
+def test_the_files_may_come_from_a_glob():
+    assert kpgen.tag_files(Path().glob("*.csv"), "out.jsonl", **FIRST).records == 5
+
+
+@pytest.mark.parametrize("suffix", ["csv", "xlsx", "jsonl"])
+def test_an_output_can_be_tagged_again_and_keeps_its_gold(suffix):
+    kpgen.tag_files("export.csv", f"once.{suffix}", top=1, **FIRST)
+    kpgen.tag_files(f"once.{suffix}", "twice.jsonl", **FIRST)
+    record = objects("twice.jsonl")[0]
+    assert record["input_Keyphrases"] == "wind"
+    assert record["input_keyphrases_2"] in ("Wind turbines", ["Wind turbines"])
+    assert record["keyphrases"] == ["Wind turbines", "steel towers"]
+    assert kpgen.load("twice.jsonl")["keyphrases"][0] == ["wind"]
+
+
+def test_a_folder_does_not_stand_for_earlier_outputs_or_lists_of_terms():
+    Path("reports").mkdir()
+    Path("reports/wind.txt").write_text("Wind turbines need steel towers.")
+    Path("reports/terms.txt").write_text("steel towers")
+    options = {"long": "reports/long.xlsx", "exclude": "reports/terms.txt", **FIRST}
+    for _ in range(2):
+        kpgen.tag_files("reports", "reports/out.csv", **options)
+        assert [row[:2] for row in rows("reports/out.csv")] == [
+            ["file", "keyphrases"],
+            ["wind.txt", "Wind turbines"],
+        ]
+    save("reports/mine.csv", EXPORT)
+    for source, out in [("reports", "reports/mine.csv"), ("reports/out.csv", "reports/out.csv")]:
+        with pytest.raises(ValueError, match="is an input"):
+            kpgen.tag_files(source, out, **FIRST)
+
+
+@pytest.mark.parametrize("method", ["tfidf", "topicalpagerank"])
+def test_the_size_of_chunks_makes_no_difference(method, monkeypatch):
+    docs = kpgen.load("sample", limit=7)
+    docs.to_csv("sample.csv")
+    monkeypatch.setattr(job, "CHUNK", 2)
+    monkeypatch.setattr(job, "CHUNK_FOR_RANKERS", 3)
+    kpgen.tag_files("sample.csv", "out.jsonl", method=method, top=5)
+    scores = [detail["score"] for record in objects("out.jsonl") for detail in record["details"]]
+    assert scores == pytest.approx(kpgen.tag(docs, method=method, top=5)["score"].tolist(), abs=1e-4)
+
+
+def interrupted(monkeypatch, **options):
+    with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
+        patch.setattr(job, "Results", lambda *_: (_ for _ in ()).throw(KeyboardInterrupt))
+        kpgen.tag_files("export.csv", "out.csv", **FIRST, **options)
+
+
+def test_a_run_resumes_only_with_the_same_input_and_options(seen, monkeypatch):
+    def tagged_anew(**options):
+        seen.clear()
+        kpgen.tag_files("export.csv", "out.csv", **FIRST, **options)
+        return len(seen)
+
+    Path("terms.txt").write_text("towers")
+    interrupted(monkeypatch, exclude="terms.txt")
+    assert not Path("out.csv").exists()
+    assert tagged_anew(exclude="terms.txt", top=1) == 4
+    Path("terms.txt").write_text("steel")
+    assert tagged_anew(exclude="terms.txt") == 4
+    Path("terms.txt").write_text("towers")
+    save("export.csv", EXPORT[:3])
+    assert tagged_anew(exclude="terms.txt") == 2
+    save("export.csv", EXPORT)
+    assert tagged_anew(exclude="terms.txt") == 0
+    assert not list(Path(os.environ["KPGEN_CACHE"], "tagging").iterdir())
+
+
+def test_a_killed_run_leaves_no_output_and_goes_on(seen):
+    lists = {"007": ["wind"], "8": ["turbine"], "007#2": ["steel"], "9": ["Gerste"]}
+    Path("samples.jsonl").write_text(
+        "".join(f'{{"id": "{i}", "phrases": {json.dumps(p)}}}\n' for i, p in lists.items())
+    )
+    script = """if True:
+        import os
+        from kpgen.tagging import tag_files as job
+        job.CHUNK, each = 2, job.Tagger.each
+        job.Tagger.each = lambda self, docs: os._exit(9) if "9" in set(docs["id"]) else each(self, docs)
+        job.tag_files("export.csv", "out.csv", samples="samples.jsonl", method="frequency")"""
+    assert subprocess.run([sys.executable, "-c", script]).returncode == 9
+    assert sorted(path.name for path in Path().iterdir()) == ["cache", "export.csv", "samples.jsonl"]
+    kpgen.tag_files("export.csv", "out.csv", samples="samples.jsonl", method="frequency")
+    assert seen == ["9"]
+    assert [row[4] for row in rows("out.csv")[1:]] == ["wind", "turbine", "", "steel", "Gerste"]
+
+
+def test_a_cell_too_long_for_excel_is_reported_before_tagging(seen):
+    save("export.csv", [["Title", "Abstract", "References"], ["Barley", "Barley grows.", "x" * 40_000]])
+    with (
+        warnings.catch_warnings(action="error"),
+        pytest.raises(UserWarning, match="'References' pass the 32,767"),
+    ):
+        kpgen.tag_files("export.csv", "out.xlsx", **FIRST)
+    assert seen == []
