@@ -1,14 +1,17 @@
 """Prompt a language model for each document's keyphrases, paying only for what the store lacks."""
 
 import logging
+from collections.abc import Callable
 from contextlib import closing
-from dataclasses import asdict, dataclass, replace
+from dataclasses import KW_ONLY, asdict, dataclass, replace
+from functools import wraps
 from inspect import signature
 from pathlib import Path
-from typing import Any, Literal
+from typing import Annotated, Any, Literal, ParamSpec, TypeVar, cast
 
 import pandas as pd
-from pydantic import BaseModel, Field, NonNegativeInt, PositiveInt, ValidationError
+import pydantic
+from pydantic import ConfigDict, Field, NonNegativeInt, PositiveInt, ValidationError
 from tqdm import tqdm
 
 from kpgen.corpus.documents import as_documents, readable
@@ -38,46 +41,80 @@ RULES = 1
 EMPTY = Sample("", None, 0, "empty")
 
 
-def generate(
-    docs: pd.DataFrame,
-    model: str | Path = DEFAULT_MODEL,
-    prompt: str | Path = "baseline",
-    n: int = 10,
-    temperature: float = 0.8,
-    seed: int = 0,
-    *,
-    max_tokens: int = 500,
-    stop_loops: bool = True,
-    mode: str = "exact",
-    backend: str = "local",
-    search: str = "sample",
-    prefill: str | None = None,
-    examples: int | pd.DataFrame = 0,
-    genre: str | None = None,
-    dtype: str = "auto",
-    device: str = "auto",
-    revision: str | None = None,
-    progress: bool = True,
-) -> pd.DataFrame:
+@pydantic.dataclasses.dataclass(config=ConfigDict(arbitrary_types_allowed=True))
+class _Arguments:
+    """What `generate` and `estimate` take, checked before anything is downloaded."""
+
+    docs: Any
+    model: str | Path = DEFAULT_MODEL
+    prompt: str | Path = "baseline"
+    n: Annotated[int, Field(gt=0, le=MAX_SAMPLES)] = 10
+    temperature: Annotated[float, Field(ge=0, allow_inf_nan=False)] = 0.8
+    seed: int = 0
+    _: KW_ONLY
+    max_tokens: PositiveInt = 500
+    stop_loops: bool = True
+    mode: Mode = "exact"
+    backend: BackendName = "local"
+    search: Literal["sample", "beam"] = "sample"
+    prefill: str | None = None
+    examples: NonNegativeInt | pd.DataFrame = 0
+    genre: str | None = None
+    dtype: str = "auto"
+    device: str = "auto"
+    revision: str | None = None
+    store: str | Path | None = None
+    progress: bool = True
+
+
+P, A, R = ParamSpec("P"), TypeVar("A"), TypeVar("R")
+
+
+def _takes(arguments: Callable[P, A]) -> Callable[[Callable[[A], R]], Callable[P, R]]:
+    """Give a function the fields of a dataclass as its signature, for callers, `help` and type checkers."""
+
+    def decorate(function: Callable[[A], R]) -> Callable[P, R]:
+        public = signature(arguments).replace(return_annotation=signature(function).return_annotation)
+
+        @wraps(function)
+        def call(*args: P.args, **kwargs: P.kwargs) -> R:
+            try:  # by name, so that an error can give it
+                checked = cast(Callable[..., A], arguments)(**public.bind(*args, **kwargs).arguments)
+            except ValidationError as error:
+                fault = error.errors()[0]
+                raise ValueError(f"{fault['loc'][0]}={fault['input']!r:.80}: {fault['msg']}.") from None
+            return function(checked)
+
+        call.__dict__["__signature__"] = public
+        return call
+
+    return decorate
+
+
+@_takes(_Arguments)
+def generate(arguments: _Arguments) -> pd.DataFrame:
     """`n` samples for each document, as a table of id, sample, text, logprob, tokens, finish and phrases.
 
     Temperature 0 is greedy and gives one sample; `search="beam"` gives the `n` beams of that width.
     `attrs["usage"]` says what the call cost. docs/generation.md describes every setting.
     """
-    settings, usage = _Settings.checked(locals()), Usage()
-    plan = _plan(settings)
+    plan, usage = _plan(arguments), Usage()
     try:
-        _draw(plan, usage, progress)
+        _draw(plan, usage, arguments.progress)
     except FixedTemperature:
         # A new plan, so that the samples are stored under the temperature that they were drawn at.
-        log.warning(f"{model} rejects temperature {temperature}, so its samples are drawn at its own, 1.")
-        plan = _plan(settings.model_copy(update={"temperature": 1.0, "n": plan.n}))
-        _draw(plan, usage, progress)
+        log.warning(
+            f"{arguments.model} rejects temperature {arguments.temperature}, "
+            "so its samples are drawn at its own, 1."
+        )
+        plan = _plan(replace(arguments, temperature=1.0, n=plan.n))
+        _draw(plan, usage, arguments.progress)
     samples = samples_table(
         (id_, number, plan.found[prompt_key, number] if prompt_key else EMPTY)
         for id_, prompt_key in plan.keys.items()
         for number in range(plan.n)
     )
+    samples["temperature"] = plan.decoding.temperature
     if len(shortened := samples["id"][samples["shortened"]].unique()):
         log.warning(f"Shortened {len(shortened)} document(s) to fit the model: {', '.join(shortened[:10])}.")
     samples.attrs.update(
@@ -86,47 +123,16 @@ def generate(
     return samples
 
 
-def estimate(*args: Any, **kwargs: Any) -> Usage:
+@_takes(_Arguments)
+def estimate(arguments: _Arguments) -> Usage:
     """What `generate` would cost on the same arguments, with every sample at the limit. Spends nothing."""
-    call = signature(generate).bind(*args, **kwargs)
-    call.apply_defaults()
-    plan = _plan(_Settings.checked(call.arguments))
+    plan = _plan(arguments)
     return plan.backend.estimate(plan.jobs, plan.decoding)
 
 
 def is_random(search: str, temperature: float) -> bool:
     """Whether seed and temperature shape the samples. If not, all their values share the stored ones."""
     return search != "beam" and temperature != 0
-
-
-class _Settings(BaseModel, arbitrary_types_allowed=True):
-    """The arguments of `generate`, checked before anything is downloaded."""
-
-    docs: Any
-    model: str | Path
-    prompt: str | Path
-    n: PositiveInt = Field(le=MAX_SAMPLES)
-    temperature: float = Field(ge=0, allow_inf_nan=False)
-    seed: int
-    max_tokens: PositiveInt
-    stop_loops: bool
-    mode: Mode
-    backend: BackendName
-    search: Literal["sample", "beam"]
-    prefill: str | None
-    examples: NonNegativeInt | pd.DataFrame
-    genre: str | None
-    dtype: str
-    device: str
-    revision: str | None
-
-    @classmethod
-    def checked(cls, arguments: dict[str, Any]) -> "_Settings":
-        try:
-            return cls(**arguments)
-        except ValidationError as error:
-            fault = error.errors()[0]
-            raise ValueError(f"{fault['loc'][0]}={fault['input']!r:.80}: {fault['msg']}.") from None
 
 
 @dataclass
@@ -140,7 +146,7 @@ class _Plan:
     jobs: list[Job]
 
 
-def _plan(s: _Settings) -> _Plan:
+def _plan(s: _Arguments) -> _Plan:
     docs = readable(as_documents(s.docs))
     examples = worked_examples(s.examples, docs, s.prompt)
     prefill = DEFAULT_PREFILL if s.prefill is None else s.prefill
@@ -162,7 +168,7 @@ def _plan(s: _Settings) -> _Plan:
     else:
         n = s.n if s.search == "beam" else 1  # one beam is greedy search
         decoding = Decoding(0.0, 0, s.max_tokens, s.stop_loops, beams=n if n > 1 else 0)
-    store = Store({**backend.identity, **asdict(decoding), "prefill": prefill, "rules": RULES})
+    store = Store({**backend.identity, **asdict(decoding), "prefill": prefill, "rules": RULES}, s.store)
     found = store.read(chats)
     jobs = [Job(k, chat, tuple(i for i in range(n) if (k, i) not in found)) for k, chat in chats.items()]
     return _Plan(backend, decoding, n, store, keys, found, [job for job in jobs if job.numbers])
@@ -183,7 +189,7 @@ def _draw(plan: _Plan, usage: Usage, progress: bool) -> None:
             bar.update()
 
 
-def _backend(s: _Settings) -> Backend:
+def _backend(s: _Arguments) -> Backend:
     # Imported here, since each takes seconds to import and a run needs only one.
     if s.backend == "local":
         from kpgen.engine.backend import LocalBackend

@@ -33,6 +33,11 @@ def key(text: str) -> str:
     return sha256(text.encode(errors="surrogatepass")).hexdigest()[:KEY_LENGTH]
 
 
+def store_root(store: str | Path | None) -> Path:
+    """The folder that the argument `store` stands for."""
+    return (paths.cache() / "samples" if store is None else Path(store).expanduser()).absolute()
+
+
 @cache
 def _file_name(process: int, thread: int) -> str:
     """Names sort by age, so of two writers that drew the same sample the earlier one always counts."""
@@ -67,9 +72,9 @@ _indexes: dict[Path, dict[Path, _Index]] = {}
 class Store:
     """The samples drawn under one set of settings, by the key of their prompt and their number."""
 
-    def __init__(self, settings: dict[str, Any]) -> None:
+    def __init__(self, settings: dict[str, Any], root: str | Path | None = None) -> None:
         self.header = json.dumps({"version": VERSION, "settings": settings}, sort_keys=True)
-        self.folder = paths.cache() / "samples" / f"v{VERSION}" / key(self.header)
+        self.folder = store_root(root) / f"v{VERSION}" / key(self.header)
 
     def read(self, prompts: Collection[str]) -> dict[tuple[str, int], Sample]:
         found: dict[tuple[str, int], Sample] = {}

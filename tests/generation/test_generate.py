@@ -1,3 +1,4 @@
+import inspect
 import json
 import os
 import subprocess
@@ -141,3 +142,22 @@ kpgen.generate(kpgen.load({json.dumps(str(tmp_path / "docs.jsonl"))}), {json.dum
     resumed = kpgen.generate(docs, llama, **QUICK)
     monkeypatch.setenv("KPGEN_CACHE", str(tmp_path / "another"))
     assert resumed["text"].tolist() == kpgen.generate(docs, llama, **QUICK)["text"].tolist()
+
+
+def test_the_store_is_an_argument(llama, docs, tmp_path):
+    samples = kpgen.generate(docs, llama, store=tmp_path / "mine", **QUICK)
+    assert set(samples["temperature"]) == {0.8}
+    assert not (tmp_path / "cache" / "samples").exists()
+    assert estimate(docs, llama, store=str(tmp_path / "mine"), **QUICK).requests == 0
+    assert estimate(docs, llama, **QUICK).requests == 4
+
+
+@pytest.mark.parametrize("function", [kpgen.generate, estimate])
+def test_the_keywords_are_named_and_a_misspelt_one_is_refused(function, docs):
+    parameters = inspect.signature(function).parameters
+    assert list(parameters)[:6] == ["docs", "model", "prompt", "n", "temperature", "seed"]
+    assert (parameters["n"].default, parameters["store"].kind) == (10, inspect.Parameter.KEYWORD_ONLY)
+    with pytest.raises(TypeError, match="temprature"):
+        function(docs, temprature=1)
+    with pytest.raises(ValueError, match="n=0"):
+        function(docs, "a model", "baseline", 0)
