@@ -10,7 +10,7 @@ from kpgen.tagging.tagged import Phrase, Span, distinct
 from kpgen.tagging.term_lists import Entry
 from kpgen.text.editing import Edited
 from kpgen.text.presence import phrase_key
-from kpgen.text.spelling import spelling_key, token_key
+from kpgen.text.spelling import singular, spelling_key
 from kpgen.text.tokens import spans
 
 _ACRONYM = re.compile(r"[A-Z]{2,4}")
@@ -89,7 +89,7 @@ class Vocabulary:
     def _mentions(self, text: str) -> Iterator[tuple[str, int, int]]:
         """Each term's start and end, but not inside a longer one: an indexer gives the most specific."""
         tokens = list(spans(text))
-        keys = [token_key(token) for token, _, _ in tokens]
+        keys = [singular(token) for token, _, _ in tokens]
         covered = 0
         for at, first in enumerate(keys):
             for stop in sorted((at + length for length in self._lengths.get(first, ())), reverse=True):

@@ -1,24 +1,120 @@
 """Which phrases are spellings of one term.
 
 Stems go too far for that: they make `generative model` a `general model`, and `universe` a `university`.
+Here only accents, hyphens, a regular plural and the capitals of a title make no difference. A rule that
+misses leaves two spellings apart, which costs less than giving a record a word that it does not mean.
 """
 
 import re
+from collections.abc import Sequence
 from functools import lru_cache
+from itertools import chain
+from typing import NamedTuple
 
-from kpgen.text.presence import without_stops
-from kpgen.text.stemming import stem
-from kpgen.text.tokens import tokenise
+from kpgen.text.tokens import spans
 
-_PLURAL = re.compile(r"(?<=..)(?:ies|es|(?<!s)s|ie|e|y)$")
-_ACRONYM = re.compile(r"[A-Z]{2,3}S")
+_SINGULAR_IN_S = (
+    "alias|atlas|bias|bonus|bus|campus|canvas|census|fetus|gas|lens|sinus|status|surplus|[a-z]*virus"
+    "|news|species|does|has|his|its|this|was|yes"
+)
+_SINGULAR_IN_E = (
+    "calorie|cookie|movie|prairie|selfie|zombie|[a-z]ie"
+    "|avalanche|cache|niche|tranche|(?:back|head|tooth)?ache"
+)
+# The first pattern that fits a word gives its singular.
+_PLURALS = [
+    (re.compile(pattern), singular)
+    for pattern, singular in (
+        (rf"({_SINGULAR_IN_S})(?:es)?", r"\1"),
+        (rf"({_SINGULAR_IN_E})s", r"\1"),
+        (r"(.+)ies", r"\1y"),
+        (r"(.+(?:ss|sh|ch|x|zz|..o))es", r"\1"),
+        (r"(.+[^s])s", r"\1"),
+    )
+]
+# Alone, these plurals have meanings of their own: `goods` are not `good`, nor is `economics` `economic`.
+_OWN_MEANING = re.compile(
+    "alps|arms|blues|commons|customs|futures|glasses|goods|humanities|mars|means|odds|premises|rights"
+    "|securities|(?!(?:top|metr|clin|crit|fabr|rubr|heurist|characterist)ics)"
+    "(?!.*(?:biot|dem|plast|psychot|ges|uret)ics).+ics"
+)
+# Any other capital and small letter is a symbol, such as Co or Mg.
+_SHORT_WORDS = {"an", "as", "at", "be", "by", "de", "do", "in", "is", "it", "of", "on", "or", "to", "up"}
+_LONGEST_ACRONYM = 4  # a longer word in capitals may come from a title that is set in them
+_STOPS = set(".,;:!?。、")
+_WORD = re.compile(r"[\w-]+")
+_AFTER_LOWER_CASE = re.compile(r"(?:^|\s)[a-z]+,?$|,$")
+_BEFORE_LOWER_CASE = re.compile(r"$|[^\w\s]|\s+[^A-Z\s]")
+
+
+class CasedToken(NamedTuple):
+    key: str  # in the singular and in lower case
+    letters: str  # in lower case
+    acronym: str  # as written but in the singular, if its capitals are part of its meaning
 
 
 def spelling_key(phrase: str) -> str:
-    """What a term's spellings share: case, accents, hyphens and number make no difference."""
-    if _ACRONYM.fullmatch(phrase):  # AIDS is not the plural of aid, nor GPS that of GP
-        return phrase
-    return without_stops([" ".join(filter(None, map(_word_key, phrase.split())))])[0]
+    """What a term's spellings share. `PET` is not `pets`; to ignore such capitals, pass lower case."""
+    tokens = cased_tokens(phrase)
+    if len(tokens) == 1 and _has_own_meaning(tokens[0]):
+        return tokens[0].letters
+    return " ".join([token.acronym or token.key for token in tokens])
+
+
+def cased_tokens(phrase: str) -> list[CasedToken]:
+    """A phrase's tokens, without the punctuation that ends it."""
+    words = phrase.split()
+    in_capitals = len(words) > 1 and phrase.isupper()
+    tokens = list(chain.from_iterable([_tokens_of(word, in_capitals) for word in words]))
+    while len(tokens) > 1 and tokens[-1].key in _STOPS:
+        tokens.pop()
+    return tokens
+
+
+def is_mention(listed: Sequence[CasedToken], written: Sequence[CasedToken]) -> bool:
+    """Whether a text that has the `written` tokens means the term that a user has `listed`.
+
+    Lists are typed with less care for capitals than texts are: `dna` means `DNA`, though `pets` is not `PET`.
+    """
+    if len(listed) != len(written):
+        return False
+    for ours, theirs in zip(listed, written, strict=True):
+        if ours.acronym and theirs.acronym:
+            same = ours.acronym == theirs.acronym
+        elif ours.acronym or theirs.acronym:
+            # Beside other words, `dna` can only be `DNA`. Alone, `who` is not `WHO`.
+            same = ours.letters == theirs.letters and (len(listed) > 1 or not ours.acronym)
+        elif len(listed) == 1 and (_has_own_meaning(ours) or _has_own_meaning(theirs)):
+            same = ours.letters == theirs.letters
+        else:
+            same = ours.key == theirs.key
+        if not same:
+            return False
+    return True
+
+
+def is_name(phrase: str, texts: Sequence[str]) -> bool:
+    """Whether a document's `texts` show that a phrase's capital is its own, as that of `Turkey` is.
+
+    They do if they have the capital in mid-sentence, outside a run of capitals, and never have the word
+    without it.
+    """
+    for word in phrase.split():
+        if word[:1].isupper() and word not in ("Internet", "Web"):  # these two are written either way
+            for text in texts:
+                # Python's regular expressions take longer to compile than this takes to search.
+                at = text.find(f" {word}")
+                while at >= 0:
+                    if _stands_out(text, at, at + 1 + len(word)):
+                        return not any(word.lower() in _WORD.findall(other) for other in texts)
+                    at = text.find(f" {word}", at + 1)
+    return False
+
+
+def _stands_out(text: str, start: int, end: int) -> bool:
+    return bool(
+        _AFTER_LOWER_CASE.search(text, max(0, start - 30), start) and _BEFORE_LOWER_CASE.match(text, end)
+    )
 
 
 def letters(text: str) -> str:
@@ -27,11 +123,31 @@ def letters(text: str) -> str:
 
 
 @lru_cache(maxsize=100_000)
-def token_key(token: str) -> str:
-    """The stem parts `news` from `new`, and the length without an ending parts words that share a stem."""
-    return f"{stem(token)}/{len(_PLURAL.sub('', token))}" if token.isalpha() else stem(token)
+def singular(token: str) -> str:
+    """A token in lower case without the ending of a regular English plural."""
+    if token.endswith("s"):
+        for pattern, replacement in _PLURALS:
+            if match := pattern.fullmatch(token):
+                return match.expand(replacement)
+    return token
+
+
+def _has_own_meaning(token: CasedToken) -> bool:
+    return not token.acronym and bool(_OWN_MEANING.fullmatch(token.letters))
 
 
 @lru_cache(maxsize=100_000)
-def _word_key(word: str) -> str:
-    return " ".join(map(token_key, tokenise(word)))
+def _tokens_of(word: str, in_capitals: bool) -> tuple[CasedToken, ...]:
+    found = list(spans(word))
+    tokens = []
+    for token, start, end in found:
+        bare = word[start:end].removesuffix("s") if end - start > 2 else word[start:end]
+        if bare[1:] == bare[1:].lower():
+            is_acronym = len(found) == 1 and end - start == 2 and bare.istitle() and token not in _SHORT_WORDS
+        elif len(bare) <= _LONGEST_ACRONYM:
+            is_acronym = True
+        else:  # `GRADE` and `MINeral`, unlike `COVID-19` and `FinTech`, can be mistaken for words
+            is_acronym = bare[:2].isupper() and not in_capitals and not any(map(str.isdigit, word))
+        key = singular(token[:-1] if is_acronym and len(bare) < end - start else token)
+        tokens.append(CasedToken(key, token, bare if is_acronym else ""))
+    return tuple(tokens)

@@ -12,5 +12,5 @@ def test_the_commonest_spelling_wins_in_any_order(uses, split):
     spellings = Spellings()
     spellings.add(uses[:split])
     spellings.add(uses[split:])
-    asked = ["neural-network", "BARLEY", "dna", "university"]
+    asked = ["neural-network", "Barley", "DNAs", "university"]
     assert list(map(spellings.of, asked)) == ["neural networks", "barley", "DNA", "university"]
