@@ -32,16 +32,16 @@ def add_to(commands: Any) -> None:
 
 
 def _run(arguments: argparse.Namespace) -> None:
-    from kpgen.studies import run as pipeline
+    from kpgen.studies import run
 
     values = dict(arguments.parameters)
     if arguments.out:
         values["out"] = arguments.out
     finished = []
     try:
-        for parameters in pipeline.plan(arguments.study, values):
-            pipeline.execute(parameters)
-            finished.append(parameters)
+        for plan in run.plan(arguments.study, values):
+            run.execute(plan)
+            finished.append(plan.parameters)
     finally:
         for parameters in finished:
             print(f"Results of {parameters.study} are in {parameters.folder}", flush=True)

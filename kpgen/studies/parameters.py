@@ -1,7 +1,8 @@
 """What every study's parameters share: how they are read and checked."""
 
+import json
 import os
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from functools import cached_property
 from pathlib import Path
 from types import NoneType, UnionType
@@ -11,8 +12,10 @@ import yaml
 from pydantic import (
     AfterValidator,
     BaseModel,
+    BeforeValidator,
     ConfigDict,
     Field,
+    PrivateAttr,
     ValidationError,
     ValidationInfo,
     field_validator,
@@ -23,7 +26,8 @@ from kpgen.corpus.loading import check_source
 from kpgen.evaluation.conventions import CONVENTIONS
 from kpgen.generation.generate import MAX_SAMPLES
 from kpgen.names import check_name
-from kpgen.studies.folder import run_folder
+from kpgen.studies.folder import RunFolder
+from kpgen.studies.systems import checked, parse
 
 
 def _existing(file: str) -> str:
@@ -44,17 +48,27 @@ class StudyParameters(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
 
     study: ClassVar[str]
+    # Runs that differ only in these, or in a notebook's own parameters, share their earlier stages.
+    late: ClassVar[tuple[str, ...]] = ("convention", "rounding", "systems")
+
     out: str | None = None
+    systems: Annotated[dict[str, str], BeforeValidator(parse), AfterValidator(checked)] = {}
+    _own: dict[str, Any] = PrivateAttr(default_factory=dict)
 
     @classmethod
-    def check(cls, values: Mapping[str, Any]) -> Self:
-        """Validated parameters, or a ValueError of one line that says what is wrong with each."""
+    def check(cls, values: Mapping[str, Any], own: Collection[str] = ()) -> Self:
+        """Validated parameters, or a ValueError of one line that says what is wrong with each.
+
+        `own` names parameters that only a notebook knows. They are not checked, but tell runs apart.
+        """
         for name in values:
-            check_name("parameter", name, cls.model_fields)
+            check_name("parameter", name, dict.fromkeys([*cls.model_fields, *own]))
         try:
-            return cls.model_validate(values)
+            run = cls.model_validate({name: values[name] for name in values if name in cls.model_fields})
         except ValidationError as error:
             raise ValueError(" ".join(dict.fromkeys(map(_about_parameter, error.errors())))) from None
+        run._own = {name: values[name] for name in values if name not in cls.model_fields}
+        return run
 
     @field_validator("*", mode="before")
     @classmethod
@@ -83,16 +97,47 @@ class StudyParameters(BaseModel):
         """Those of the study's notebooks that `kpgen run` executes."""
         return notebooks
 
+    def values(self) -> dict[str, Any]:
+        """Every parameter but `out`, as JSON holds it."""
+        return self.model_dump(mode="json", exclude={"out"}) | self._own
+
     def identity(self) -> dict[str, Any]:
         """What tells this run from another. Extend it where a named file names further files."""
-        return self.model_dump(mode="json", exclude={"out"})
+        return self.values()
 
     @cached_property
+    def files(self) -> RunFolder:
+        changed = self.model_dump(mode="json", exclude={"out"}, exclude_defaults=True) | self._own
+        return RunFolder(out_folder(self.out), self.study, changed, self.identity(), [*self.late, *self._own])
+
+    @property
     def folder(self) -> Path:
         """Where the run's notebooks, tables and figures go."""
-        parent = (Path(self.out).expanduser() if self.out else paths.runs()).absolute()
-        changed = self.model_dump(mode="json", exclude={"out"}, exclude_defaults=True)
-        return run_folder(parent, self.study, changed, self.identity())
+        return self.files.path
+
+    def save(self) -> None:
+        """Make the run's folder, with its parameters in it."""
+        self.folder.mkdir(parents=True, exist_ok=True)
+        text = json.dumps(self.values(), indent=2, default=str, ensure_ascii=False)
+        (self.folder / "parameters.json").write_text(text + "\n", encoding="utf-8")
+
+    def write(self, name: str) -> Path:
+        """The path in the run's folder for a file that this notebook leaves."""
+        return self.files.write(name)
+
+    def read(self, name: str) -> Path:
+        """The path of a file that an earlier notebook left, or an error that says what to run."""
+        return self.files.read(name)
+
+
+def out_folder(out: str | os.PathLike[str] | None) -> Path:
+    """The folder in which each run has a subfolder."""
+    return (Path(out).expanduser() if out else paths.runs()).absolute()
+
+
+def saved_values(folder: Path) -> dict[str, Any]:
+    """The parameters of the run in `folder`."""
+    return json.loads((folder / "parameters.json").read_bytes())
 
 
 def explained(fault: Any, where: str) -> str:

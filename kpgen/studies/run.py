@@ -1,74 +1,146 @@
 """Run a study's notebooks in order with papermill."""
 
+import logging
+import os
 import sys
 import warnings
 from collections.abc import Mapping
-from importlib import import_module
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 import papermill
+import yaml
 from jupyter_client.kernelspec import KernelSpecManager
 from jupyter_client.manager import AsyncKernelManager
 from nbclient.exceptions import DeadKernelError
 
-from kpgen import paths
+import kpgen
 from kpgen.names import check_name
+from kpgen.studies.folder import runs
+from kpgen.studies.notebook import COMPUTED, RUN_FOLDER, listed_in, notebooks, parameter_model
 from kpgen.studies.parameters import StudyParameters
 
-# Extraction comes last, since it alone needs a spaCy model.
+# The last two need a spaCy model, so its absence stops nothing else.
 STUDIES = ("generation", "experiments", "records", "selection", "extraction")
 
 
-def plan(study: str, values: Mapping[str, Any]) -> list[StudyParameters]:
-    """The checked parameters of `study`, or of every study for "all", each taking the names it knows."""
+@dataclass(frozen=True)
+class Plan:
+    """A study's checked parameters, and those of them that the user gave."""
+
+    parameters: StudyParameters
+    given: dict[str, Any]
+
+
+def plan(study: str, values: Mapping[str, Any]) -> list[Plan]:
+    """The plan for `study`, or for every study under "all", each taking the names that it knows."""
     check_name("study", study, (*STUDIES, "all"))
-    models = [parameter_model(name) for name in STUDIES if study in (name, "all")]
-    known = dict.fromkeys(name for model in models for name in model.model_fields)
+    cells = {name: list(map(listed_in, notebooks(name))) for name in STUDIES if study in (name, "all")}
+    known = {
+        name: [*parameter_model(name).model_fields, *(n for c in cells[name] for n in c)] for name in cells
+    }
     for name in values:
-        check_name("parameter", name, known)
+        check_name("parameter", name, dict.fromkeys(name for names in known.values() for name in names))
     plans = []
-    for model in models:
-        plans.append(model.check({name: values[name] for name in values if name in model.model_fields}))
-        if others := ", ".join(name for name in values if name not in model.model_fields):
-            warnings.warn(f"{model.study} has no parameter {others}, and runs without.", stacklevel=2)
+    for name, names in known.items():
+        plans.append(_plan(name, cells[name], {key: values[key] for key in values if key in names}))
+        if others := ", ".join(key for key in values if key not in names):
+            warnings.warn(f"{name} has no parameter {others}, and runs without.", stacklevel=2)
     return plans
 
 
-def parameter_model(study: str) -> type[StudyParameters]:
-    return import_module(f"kpgen.studies.{study}").Parameters
+def _plan(study: str, cells: list[dict[str, Any]], given: dict[str, Any]) -> Plan:
+    """What the user gave, over what the notebooks' parameters cells say."""
+    model = parameter_model(study)
+    edited: dict[str, Any] = {}
+    for name, value in (pair for cell in cells for pair in cell.items()):
+        if name not in model.model_fields:
+            if isinstance(given.get(name), str) and not isinstance(value, str):
+                given = given | {name: _typed(name, given[name])}
+        elif name not in given and value != model.model_fields[name].default:
+            edited.setdefault(name, value)
+            if value is COMPUTED or edited[name] != value:
+                raise ValueError(
+                    f"the notebooks of {study} compute {name}, or differ on it. "
+                    f"Write one plain value in a parameters cell, or give -p {name} VALUE."
+                )
+    parameters = model.check(edited | given, own=given)
+    checked = parameters.values() | {"out": parameters.out}
+    return Plan(parameters, {name: checked[name] for name in given})
 
 
-def notebooks(study: str) -> list[Path]:
-    return sorted((paths.NOTEBOOKS / study).glob("[0-9]*.ipynb"))
+def _typed(name: str, text: str) -> Any:
+    """The value of a notebook's own parameter, where its cell has something other than text."""
+    try:
+        return None if text.lower() == "none" else yaml.safe_load(text)
+    except yaml.YAMLError:
+        raise ValueError(f"parameter {name}: cannot read {text!r}. Write a list as [a, b].") from None
 
 
-def execute(parameters: StudyParameters) -> None:
+def execute(plan: Plan) -> None:
     """Run the study's notebooks into its folder. A failing cell is a ChildProcessError of a line or two."""
-    parameters.folder.mkdir(parents=True, exist_ok=True)
-    steps = parameters.steps(notebooks(parameters.study))
-    # Started in a checkout, a kernel imports that copy of kpgen, whose default folder is another.
-    values = parameters.model_dump(mode="json") | {"out": str(parameters.folder.parent)}
+    run, files = plan.parameters, plan.parameters.files
+    finished = [] if run.folder.exists() else runs(run.folder.parent, run.study)
+    run.save()
+    files.note("stages", {}, replace=True)
+    steps, stages = run.steps(notebooks(run.study)), {}
+    listed: dict[str, None] = {}
+    # An edit to a notebook, or to kpgen itself, may change what a stage gives.
+    code = [max(path.stat().st_mtime_ns for path in Path(kpgen.__file__).parent.rglob("*.py"))]
     for number, notebook in enumerate(steps, start=1):
-        print(f"[{number}/{len(steps)}] {parameters.study}/{notebook.name}", file=sys.stderr, flush=True)
-        _execute(notebook, parameters.folder / notebook.name, values)
+        listed |= dict.fromkeys(listed_in(notebook))
+        key = files.key(listed, code := [*code, notebook.stat().st_mtime_ns])
+        progress = f"[{number}/{len(steps)}] {run.study}/{notebook.name}"
+        finished = [
+            (folder, record) for folder, record in finished if _has(folder, record["stages"].get(key))
+        ]
+        if finished:
+            other, record = finished[0]
+            print(f"{progress}: reused from {other.name}", file=sys.stderr, flush=True)
+            stages[key] = record["stages"][key]
+            files.copy(other, stages[key])
+            files.note("listed", listed)
+            continue
+        print(progress, file=sys.stderr, flush=True)
+        before = _times(run.folder)
+        _execute(notebook, run.folder, plan.given)
+        stages[key] = [name for name, time in _times(run.folder).items() if before.get(name) != time]
+    files.note("stages", stages)  # only now, since the last notebook may report an earlier one's failure
 
 
-class _ThisPython(AsyncKernelManager):
-    """With no folders to search, `python3` is this interpreter and not a kernel that the user registered."""
-
-    def __init__(self, **options: Any) -> None:
-        super().__init__(kernel_spec_manager=KernelSpecManager(kernel_dirs=[]), **options)
+def _has(folder: Path, names: list[str] | None) -> bool:
+    return names is not None and all((folder / name).is_file() for name in names)
 
 
-def _execute(source: Path, target: Path, values: dict[str, Any]) -> None:
+def _times(folder: Path) -> dict[str, int]:
+    """When each of a run's results was last written."""
+    results = (path for path in folder.rglob("[!.]*") if path.is_file() and path.name != "parameters.json")
+    return {path.relative_to(folder).as_posix(): path.stat().st_mtime_ns for path in results}
+
+
+def _execute(source: Path, folder: Path, values: dict[str, Any]) -> None:
+    class ThisPython(AsyncKernelManager):
+        """With no folders to search, `python3` is this interpreter and not a kernel of the user's."""
+
+        def __init__(self, **options: Any) -> None:
+            super().__init__(kernel_spec_manager=KernelSpecManager(kernel_dirs=[]), **options)
+
+        async def start_kernel(self, **options: Any) -> None:
+            # tqdm asks for ipywidgets when it is imported, but plain bars are what a terminal can show.
+            quiet = {"PYTHONWARNINGS": "ignore:IProgress not found"}
+            await super().start_kernel(**options, env={**quiet, **os.environ, RUN_FOLDER: str(folder)})
+
+    # papermill warns of each value that a later stage accepts without listing it.
+    logging.getLogger("papermill").setLevel(logging.ERROR)
+    target = folder / source.name
     try:
         papermill.execute_notebook(
             _without_fields(source),
             _without_fields(target),
             values,
             kernel_name="python3",
-            kernel_manager_class=_ThisPython,
+            kernel_manager_class=ThisPython,
             # Keeps the kernel's notices of starting and stopping off the terminal.
             extra_arguments=["--IPKernelApp.log_level=CRITICAL"],
             # A graceful exit waits three seconds now and then, and a finished notebook has nothing to save.
