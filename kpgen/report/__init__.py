@@ -1,1 +1,7 @@
 """Presentation: tables, figures and highlighted text."""
+
+from functools import partial
+
+from kpgen.names import submodule
+
+__getattr__ = partial(submodule, __name__)

@@ -2,13 +2,15 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from kpgen.corpus.documents import as_documents
 from kpgen.evaluation import resampling
 from kpgen.evaluation.conventions import Convention
-from kpgen.evaluation.metrics import F1, Scores, evaluate_each, metric_label
+from kpgen.evaluation.metrics import F1, Metric, MetricScores, Scores, evaluate_each, metric_label
 from kpgen.evaluation.predictions import Predictions
 from kpgen.evaluation.semantic import KPEVAL_ENCODER, Encoder, evaluate_semantic
 from kpgen.evaluation.significance import ALPHA, holm, paired
@@ -26,12 +28,44 @@ class Comparison(Table):
         """The scores alone: a row for each system and a column for each metric."""
         return self.results["score"].unstack(sort=False)
 
+    def plot(self, ax: Any = None) -> Any:
+        """A figure of each score and its interval: a row for each system and a panel for each metric.
+
+        `ax` is the axes to draw on, or one for each metric.
+        """
+        import matplotlib.pyplot as plt
+
+        from kpgen.report import plotting
+
+        systems, metrics = (self.results.index.unique(level).tolist() for level in ("system", "metric"))
+        with plt.rc_context(plotting.page_style()):
+            if ax is None:
+                columns = min(len(metrics), 4)
+                rows = -(-len(metrics) // columns)
+                size = plotting.PAGE if columns > 1 else plotting.COLUMN, rows * (0.6 + 0.18 * len(systems))
+                figure, ax = plt.subplots(rows, columns, figsize=size, sharey=True)
+                plt.close(figure)  # or a notebook would show it twice
+                for spare in np.ravel(ax)[len(metrics) :]:
+                    spare.remove()
+            if len(axes := np.ravel(ax)) < len(metrics):
+                raise ValueError(f"there are {len(metrics)} metrics, so give as many axes, not {len(axes)}.")
+            colours, markers = plotting.palette(systems), plotting.markers(systems)
+            for panel, metric in zip(axes, metrics, strict=False):
+                for place, system in enumerate(systems):
+                    score, low, high = self.results.loc[(system, metric), ["score", "low", "high"]]
+                    panel.plot([low, high], [place, place], color=colours[system])
+                    panel.plot(score, place, color=colours[system], marker=markers[system])
+                panel.set_yticks(range(len(systems)), systems)
+                panel.set(xlabel=" ".join(_heading(metric)).strip(), ylim=(len(systems) - 0.5, -0.5))
+                panel.grid(axis="x")
+            return axes[0].figure
+
 
 def compare(
     systems: Mapping[str, Predictions],
     docs: pd.DataFrame,
     baseline: str | None = None,
-    metrics: str | Sequence[str] = F1,
+    metrics: str | Metric | Sequence[str | Metric] = F1,
     convention: str | Convention = "standard",
     *,
     encoder: Encoder = KPEVAL_ENCODER,
@@ -39,43 +73,66 @@ def compare(
 ) -> Comparison:
     """Score each system, with 95% intervals, and test it against `baseline`, by default the first.
 
+    A metric is a score's name, or a function from one document's ranked stems and gold stems to a fraction.
     The tests are paired, and corrected by Holm's method over the whole table. `encoder` is loaded only for
     the metrics `semantic/p`, `semantic/r` and `semantic/f1`.
     """
-    keys = list(
-        dict.fromkeys(key.strip().lower() for key in ([metrics] if isinstance(metrics, str) else metrics))
-    )
-    if not isinstance(systems, Mapping) or not systems or not keys:
+    named = _named([metrics] if isinstance(metrics, str) or callable(metrics) else metrics)
+    if not isinstance(systems, Mapping) or not systems or not named:
         raise ValueError(
             'compare needs a metric and named predictions, like {"voted": voted, "ranked": ranked}.'
         )
     baseline = next(iter(systems)) if baseline is None else baseline
     check_name("system", str(baseline), list(map(str, systems)))
 
-    semantic_keys = [key for key in keys if key.startswith("semantic/")]
-    exact = evaluate_each(systems, docs, convention)
+    docs = as_documents(docs)
+    functions = {key: metric for key, metric in named.items() if callable(metric)}
+    semantic_keys = [key for key in named if key.startswith("semantic/")]
     reports: dict[tuple[str, str], Scores] = {}
-    for name, predictions in systems.items():
-        reports |= {(str(name), key): exact[name] for key in keys}
+    for name, exact in evaluate_each(systems, docs, convention).items():
+        own: dict[str, Scores] = dict.fromkeys(named, exact)
+        if functions:
+            own |= dict.fromkeys(functions, MetricScores(docs, exact, functions))
         if semantic_keys:
-            semantic = evaluate_semantic(predictions, docs, encoder, convention)
-            reports |= {(str(name), key): semantic for key in semantic_keys}
+            own |= dict.fromkeys(semantic_keys, evaluate_semantic(systems[name], docs, encoder, convention))
+        reports |= {(str(name), key): report for key, report in own.items()}
     results = _results(reports, str(baseline), seed)
-    signatures = dict.fromkeys(report.signature.replace("|", " | ") for report in reports.values())
-    caption = f"{_caption(str(baseline), int(results['p'].count()))} {'; '.join(signatures)}"
-    return Comparison(_cells(results), caption, results=results)
+    signature = "; ".join(dict.fromkeys(report.signature for report in reports.values()))
+    caption = _caption(str(baseline), int(results["p"].count()))
+    return Comparison(_cells(results), caption, signature=signature, results=results)
+
+
+def _named(metrics: Sequence[str | Metric]) -> dict[str, str | Metric]:
+    """Each metric under its name. Functions of one name, such as lambdas, are numbered."""
+    named: dict[str, str | Metric] = {}
+    for metric in dict.fromkeys(metrics):
+        if callable(metric):
+            name = getattr(getattr(metric, "func", metric), "__name__", "metric").replace(
+                "<lambda>", "metric"
+            )
+            named[f"{name} {len(named) + 1}" if name in named else name] = metric
+        else:
+            named[str(metric).strip().lower()] = metric
+    return named
+
+
+def _heading(metric: str) -> tuple[str, str]:
+    """`("Present", "F1@M")`, or a user's metric under its own name."""
+    kind, slash, _ = metric.partition("/")
+    return (kind.capitalize(), metric_label(metric)) if slash else ("", metric)
 
 
 def against_baseline(comparison: Comparison, row: str) -> str:
     """A line for each metric on how `row` stands to the comparison's baseline."""
     lines = []
     for metric, found in comparison.results.loc[row].iterrows():
+        kind, label = _heading(metric)
         side = "above" if found["difference"] > 0 else "below"
         reading = (
             f"{side} the baseline" if found["p_holm"] < ALPHA else "not shown to differ from the baseline"
         )
         lines.append(
-            f"{row}, {metric.partition('/')[0]} {metric_label(metric)}: {reading} "
+            f"{row}, {f'{kind.lower()} {label}'.strip()}: {reading} "
             f"({found['difference']:+.1f} points, 95% interval {found['difference_low']:+.1f} to "
             f"{found['difference_high']:+.1f}, corrected p = {found['p_holm']:.3f})."
         )
@@ -106,7 +163,7 @@ def _cells(results: pd.DataFrame) -> pd.DataFrame:
         system, key = row.Index
         mark = ("†" if row.difference > 0 else "‡") if row.p_holm < ALPHA else ""
         cell = Cell(row.score, interval=(row.low, row.high), mark=mark, bold=row.score == top > 0)
-        cells.setdefault(system, {})[key.partition("/")[0].capitalize(), metric_label(key)] = cell
+        cells.setdefault(system, {})[_heading(key)] = cell
     return pd.DataFrame.from_dict(cells, orient="index").rename_axis("System")
 
 

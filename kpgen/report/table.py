@@ -1,6 +1,7 @@
 """One table, rendered as HTML, CSV and booktabs LaTeX."""
 
 import html
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import groupby
@@ -15,6 +16,8 @@ from kpgen.report import escaping
 GAP = "–"
 # The classes keep Jupyter from setting text between two dollar signs as a formula.
 HTML_TABLE = '<table class="tex2jax_ignore mathjax_ignore">'
+# About how many characters of a small font a column of an ACL page holds, and the gap between two cells.
+_COLUMN, _CELL_GAP = 54, 2
 # Shrinks box 0 to the page where graphicx is loaded; booktabs alone is enough to compile.
 _FIT = r"""\ifdefined\resizebox
 \ifdim\wd0>\linewidth\sbox0{\resizebox{\linewidth}{!}{\usebox0}}\fi
@@ -41,13 +44,14 @@ class Table:
     """A frame of numbers, text or `Cell`s, whose index and columns may have several levels.
 
     The first `blocks` levels of the index become headings across the table. Numbers are rounded to
-    `digits` for display only.
+    `digits` for display only. `signature` says how they were computed; in LaTeX it is a comment.
     """
 
     frame: pd.DataFrame
     caption: str = ""
     digits: int = 1
     blocks: int = 0
+    signature: str = ""
 
     def save(self, stem: str | Path) -> "Table":
         """Write `stem`.csv and `stem`.tex, and return the table so that a notebook shows it."""
@@ -75,7 +79,10 @@ class Table:
         return write(text, path)
 
     def to_html(self, path: str | Path | None = None) -> str:
-        lines = [HTML_TABLE, f'<caption style="caption-side:bottom">{html.escape(self.caption)}</caption>']
+        caption = html.escape(self.caption)
+        if self.signature:
+            caption += f"<br><small>{html.escape(self.signature.replace('|', ' | '))}</small>"
+        lines = [HTML_TABLE, f'<caption style="caption-side:bottom">{caption}</caption>']
         lines.append("<thead>")
         for spans in self._header():
             cells = (f'<th colspan="{n}" style="text-align:center">{html.escape(s)}</th>' for s, n in spans)
@@ -91,8 +98,19 @@ class Table:
             lines.append(f"<tr>{stub}{''.join(f'<td>{self._html(cell)}</td>' for cell in row)}</tr>")
         return write("\n".join([*lines, "</tbody></table>\n"]), path)
 
-    def to_latex(self, path: str | Path | None = None) -> str:
-        """A float for `\\input`. It needs booktabs, and shrinks to the page if graphicx is loaded."""
+    def to_latex(
+        self,
+        path: str | Path | None = None,
+        *,
+        caption: str | None = None,
+        label: str | None = None,
+        wide: bool | None = None,
+    ) -> str:
+        """A float for `\\input`. It needs booktabs, and shrinks to the page if graphicx is loaded.
+
+        `caption` is raw LaTeX, in place of the table's own. `label` is by default `tab:` and the file's name.
+        `wide` spans both columns of a page, by default only if one is too narrow.
+        """
         is_text = [any(isinstance(_cell(v).value, str) for v in values) for _, values in self.frame.items()]
         layout = "l" * self._stub + "".join("l" if text else "r" for text in is_text)
         lines = [rf"\sbox0{{\begin{{tabular}}{{{layout}}}", r"\toprule"]
@@ -113,13 +131,30 @@ class Table:
                 lines += [r"\midrule", _latex_row([_latex_span(heading, self._width, align, font)])]
             lines.append(_latex_row([*map(escaping.latex, labels), *map(self._latex, row)]))
         lines += [r"\bottomrule", r"\end{tabular}}"]
-        return write(latex_float("\n".join(lines), self.caption), path)
+        text = latex_float(
+            "\n".join(lines),
+            self.caption,
+            label or latex_label(path),
+            self._characters() > _COLUMN if wide is None else wide,
+            raw_caption=caption,
+        )
+        return write("".join(f"% {line}\n" for line in self.signature.splitlines()) + text, path)
 
     _repr_html_ = to_html
 
     def __repr__(self) -> str:
         shown = self.frame.map(lambda value: " ".join(filter(None, self._parts(_cell(value)))))
-        return f"{shown.to_string()}\n{self.caption}"
+        return f"{shown.to_string()}\n{self.caption}\n{self.signature}".rstrip()
+
+    def _characters(self) -> float:
+        """The table's width. Marks, deviations and intervals are set smaller than values."""
+        rows: list[list[float]] = [[len(text) for text, _ in self._header()[-1]]]
+        for _, labels, row in self._body():
+            parts = map(self._parts, row)
+            rows.append(
+                [*map(len, labels), *(len(value) + 0.7 * len("".join(rest)) for value, *rest in parts)]
+            )
+        return sum(max(column) + _CELL_GAP for column in zip(*rows, strict=True))
 
     @property
     def _stub(self) -> int:
@@ -183,10 +218,19 @@ def frame_of(rows: dict, names: list[str]) -> pd.DataFrame:
     return frame.set_axis(pd.Index(list(frame.columns)), axis="columns")
 
 
-def latex_float(box: str, caption: str) -> str:
+def latex_float(
+    box: str, caption: str, label: str = "tab:results", wide: bool = True, raw_caption: str | None = None
+) -> str:
     """A captioned float around `box`, the LaTeX that puts a tabular in box 0."""
-    opening = "\\begin{table*}[tp]\n\\centering\\small"
-    return f"{opening}\n{box}\n{_FIT}\n\\caption{{{escaping.latex(caption)}}}\n\\end{{table*}}\n"
+    kind = "table*" if wide else "table"
+    caption = escaping.latex(caption) if raw_caption is None else raw_caption
+    lines = [rf"\begin{{{kind}}}[tp]", r"\centering\small\setlength{\tabcolsep}{4pt}", box, _FIT]
+    return "\n".join([*lines, rf"\caption{{{caption}}}", rf"\label{{{label}}}", rf"\end{{{kind}}}", ""])
+
+
+def latex_label(path: str | Path | None) -> str:
+    """`tab:table3` for `tables/table3.tex`."""
+    return "tab:" + re.sub(r"[^A-Za-z0-9_.-]+", "-", Path(path or "results").stem)
 
 
 def write(text: str, path: str | Path | None) -> str:

@@ -49,3 +49,12 @@ def test_text_stays_text(pdflatex):
 def test_a_large_table_shrinks_to_the_page(pdflatex):
     log = pdflatex(Table(pd.DataFrame(12.3, range(120), range(30))).to_latex() + scores().to_latex())
     assert "Overfull" not in log and "too large" not in log
+
+
+def test_latex_has_a_label_one_column_where_it_fits_and_the_signature_in_a_comment(tmp_path, pdflatex):
+    table = Table(scores().frame, "Scores", blocks=1, signature="docs:5|stem:porter\n\\broken")
+    text = table.to_latex(tmp_path / "my scores.tex", caption=r"F$_1$ of \emph{ours}")
+    assert text.startswith("% docs:5|stem:porter\n% \\broken\n\\begin{table}")
+    assert "\\caption{F$_1$ of \\emph{ours}}\n\\label{tab:my-scores}" in text
+    assert "Overfull" not in pdflatex(rf"\twocolumn\setlength{{\linewidth}}{{219pt}}{text}", "booktabs")
+    assert r"\begin{table*}" in Table(pd.DataFrame(12.3, range(2), range(12))).to_latex()
