@@ -3,6 +3,8 @@
 from importlib import import_module
 from typing import Any
 
+from kpgen.names import submodule
+
 __version__ = "0.1.0"
 
 # Public names are imported on first use, so that `import kpgen` and `kpgen --help` stay instant.
@@ -30,9 +32,9 @@ __all__ = list(_HOMES)
 
 
 def __getattr__(name: str) -> Any:
-    if name not in _HOMES:
-        raise AttributeError(f"module 'kpgen' has no attribute {name!r}")
-    return getattr(import_module(f"kpgen.{_HOMES[name]}"), name)
+    if name in _HOMES:
+        return getattr(import_module(f"kpgen.{_HOMES[name]}"), name)
+    return submodule(__name__, name)
 
 
 def __dir__() -> list[str]:

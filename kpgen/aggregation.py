@@ -1,27 +1,33 @@
 """Merge each document's samples into one ranking, and mark the phrases inside the dynamic cut."""
 
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Sequence
 from itertools import chain, compress, zip_longest
+from math import nan
 from random import Random
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
-from kpgen.corpus.documents import as_documents
+from kpgen.corpus.documents import as_documents, stable_ids
 from kpgen.evaluation.conventions import Convention, as_convention
+from kpgen.evaluation.joining import by_document, phrase_list, positions, refuse_repeats
 from kpgen.evaluation.matching import Matcher
-from kpgen.evaluation.predictions import (
-    by_document,
-    phrase_list,
-    positions,
-    predictions_table,
-    refuse_repeats,
-)
-from kpgen.names import check_name
-from kpgen.styles.cut import dynamic_cut, rounded_mean
+from kpgen.evaluation.predictions import predictions_table
+from kpgen.names import named
 
-Samples = list[list[str]]
+
+class Phrases(list[str]):
+    """One sample's phrases, with its summed log-probability and its length in tokens (NaN if unknown)."""
+
+    def __init__(self, phrases: Iterable[str], logprob: float = nan, tokens: float = nan) -> None:
+        super().__init__(phrases)
+        self.logprob, self.tokens = logprob, tokens
+
+
+# One document's samples, best first, with one wording for each stem.
+Samples = Sequence[Sequence[str]]
 
 
 def concat(samples: Samples) -> list[str]:
@@ -34,85 +40,123 @@ def interleave(samples: Samples) -> list[str]:
     return list(filter(None, dict.fromkeys(chain.from_iterable(zip_longest(*samples)))))
 
 
-def frequency_order(samples: Samples, votes: Counter[str]) -> list[str]:
+def frequency_order(samples: Samples) -> list[str]:
     """Phrases that more samples hold come first. The sort is stable, so ties stay interleaved."""
-    return sorted(interleave(samples), key=votes.__getitem__, reverse=True)
+    return sorted(interleave(samples), key=Counter(chain.from_iterable(samples)).__getitem__, reverse=True)
 
 
-def union(samples: Samples, seed: str) -> list[str]:
-    """The paper's union is a set. Its order here is a shuffle that owes nothing to the samples' order."""
-    keys = sorted(set(chain.from_iterable(samples)))
-    Random(seed).shuffle(keys)  # a string seeds by its SHA-512, not by `hash`
-    return keys
+def union(samples: Samples) -> list[str]:
+    """The paper's union is a set. Sorted, it owes nothing to the samples' order; it is shuffled later."""
+    return sorted(set(chain.from_iterable(samples)))
 
 
-LABELS = {
-    "single": "Baseline",
-    "union": "Union",
-    "concat": "Union Concat",
-    "interleave": "Union Interleaf",
-    "frequency": "Frequency Order",
+class Aggregation(NamedTuple):
+    label: str
+    function: Callable[[Samples], list[str]]
+    first_only: bool = False  # it sees the lowest-numbered sample alone
+    shuffled: bool = False
+
+
+AGGREGATIONS = {
+    "single": Aggregation("Baseline", concat, first_only=True),
+    "union": Aggregation("Union", union, shuffled=True),
+    "concat": Aggregation("Union Concat", concat),
+    "interleave": Aggregation("Union Interleaf", interleave),
+    "frequency": Aggregation("Frequency Order", frequency_order),
 }
+LABELS = {name: aggregation.label for name, aggregation in AGGREGATIONS.items()}
+# The paper does not say how a mean count becomes a whole one. `round` would send 2.5 to 2 and 3.5 to 4.
+ROUNDINGS: dict[str, Callable[[int, int], int]] = {
+    "half-up": lambda total, samples: (2 * total + samples) // (2 * samples),
+    "up": lambda total, samples: -(-total // samples),
+    "down": lambda total, samples: total // samples,
+}
+
+
+def dynamic_cut(present: Iterable[bool], m_pre: int, m_abs: int) -> list[bool]:
+    """Which phrases of a ranking are among its first `m_pre` present or its first `m_abs` absent ones."""
+    left = [m_abs, m_pre]
+    selected = []
+    for is_present in present:
+        selected.append(left[is_present] > 0)
+        left[is_present] -= 1
+    return selected
 
 
 def aggregate(
     samples: pd.DataFrame,
     docs: pd.DataFrame,
-    method: str = "frequency",
+    method: str | Callable[[Any], Iterable[str]] = "frequency",
     convention: str | Convention = "standard",
     seed: int = 0,
+    *,
+    rounding: str = "half-up",
 ) -> pd.DataFrame:
-    """The predictions table of one aggregation: `union`, `concat`, `interleave` or `frequency`.
+    """The predictions table of one aggregation: `union`, `concat`, `interleave`, `frequency` or a function.
 
-    `single` takes the lowest-numbered sample alone. A phrase's `score` is the share of samples that hold it,
-    and its wording is that of the best sample among them. `seed` shuffles the union.
+    `single` takes the lowest-numbered sample alone. A function gets one document's samples as `Phrases`, best
+    first, and returns phrases in order. A phrase's `score` is the share of samples that hold it, and its
+    wording is that of the best sample among them. `seed` shuffles the union. `rounding` makes whole numbers
+    of the mean counts at which the ranking is cut.
     """
-    check_name("aggregation", method, LABELS)
+    built_in = None if callable(method) else named("aggregation", method, AGGREGATIONS)
+    rounded = named("rounding", rounding, ROUNDINGS)
     docs, matcher = as_documents(docs), Matcher(as_convention(convention))
     phrases, scores, selected, present = [], [], [], []
-    lists = keyed_samples(samples, docs, matcher, single=method == "single")
-    for id_, text, (keyed, wording) in zip(docs["id"].tolist(), matcher.texts(docs), lists, strict=True):
+    lists = keyed_samples(samples, docs, matcher, single=bool(built_in and built_in.first_only))
+    for id_, text, (keyed, wording) in zip(stable_ids(docs), matcher.texts(docs), lists, strict=True):
         votes = Counter(chain.from_iterable(keyed))
-        match method:
-            case "union":
-                keys = union(keyed, f"{seed}:{id_}")
-            case "interleave":
-                keys = interleave(keyed)
-            case "frequency":
-                keys = frequency_order(keyed, votes)
-            case _:
-                keys = concat(keyed)
-        flags = matcher.present(keys, text)
-        counts = [votes[key] for key in keys]
-        present_votes = sum(compress(counts, flags))
-        m_pre, m_abs = (rounded_mean(n, len(keyed)) for n in (present_votes, sum(counts) - present_votes))
+        keys = built_in.function(keyed) if built_in else _users_order(method, keyed, wording, matcher)
+        if built_in and built_in.shuffled:
+            Random(f"{seed}:{id_}").shuffle(keys)  # a string seeds by its SHA-512, not by `hash`
+        # The cut is the samples' own, whatever a user's function leaves out or adds.
+        flags = dict(zip(votes, matcher.present(votes, text), strict=True))
+        in_text = sum(compress(votes.values(), flags.values()))
+        m_pre, m_abs = rounded(in_text, len(keyed)), rounded(votes.total() - in_text, len(keyed))
+        present.append([flags[key] for key in keys] if built_in else matcher.present(keys, text))
         phrases.append([wording[key] for key in keys])
-        scores.append([count / len(keyed) for count in counts])
-        selected.append(dynamic_cut(flags, m_pre, m_abs))
-        present.append(flags)
+        scores.append([votes[key] / len(keyed) for key in keys])
+        selected.append(dynamic_cut(present[-1], m_pre, m_abs))
     table = predictions_table(docs, phrases, scores, selected, present)
     # A column, since `attrs` would not survive a merge or a file.
     return table.assign(convention=pd.Series(matcher.convention.name, table.index, "category"))
 
 
+def _users_order(function: Any, keyed: list[Phrases], wording: dict[str, str], matcher: Matcher) -> list[str]:
+    """The keys of the phrases that a user's function returns. `wording` gains any that it made up."""
+    if not any(keyed):
+        return []
+    found = function([Phrases(map(wording.__getitem__, keys), keys.logprob, keys.tokens) for keys in keyed])
+    # A dict of scores would be read in the order of its keys, and a set in no order at all.
+    ordered = isinstance(found, Iterable) and not isinstance(found, str | dict | set | frozenset)
+    phrases = list(found) if ordered else []
+    if not ordered or not all(isinstance(phrase, str) for phrase in phrases):
+        raise ValueError(f"an aggregation must return a list of phrases, best first, not {found!r:.80}.")
+    keys = matcher.keys(phrases)
+    for key, phrase in zip(keys, phrases, strict=True):
+        wording.setdefault(key, phrase)
+    return list(filter(None, dict.fromkeys(keys)))
+
+
 def keyed_samples(
     samples: pd.DataFrame, docs: pd.DataFrame, matcher: Matcher, single: bool = False
-) -> Iterable[tuple[Samples, dict[str, str]]]:
+) -> Iterable[tuple[list[Phrases], dict[str, str]]]:
     """Each document's samples, best first, as keys without repeats; and each key's first wording."""
-    for id_, cells in zip(docs["id"].tolist(), _best_first(samples, docs, single), strict=True):
-        yield _normalised([phrase_list(cell, id_) for cell in cells], matcher)
+    columns = _best_first(samples, docs, single)
+    for id_, cells, logprobs, tokens in zip(docs["id"].tolist(), *columns, strict=True):
+        lists = [phrase_list(cell, id_) for cell in cells]
+        distinct = concat(lists)
+        keys = matcher.keys(distinct)
+        key_of = dict(zip(distinct, keys, strict=True)).__getitem__
+        keyed = (filter(None, dict.fromkeys(map(key_of, phrases))) for phrases in lists)
+        yield (
+            list(map(Phrases, keyed, logprobs, tokens)),
+            dict(zip(reversed(keys), reversed(distinct), strict=True)),
+        )
 
 
-def _normalised(samples: list[list[str]], matcher: Matcher) -> tuple[Samples, dict[str, str]]:
-    distinct = list(dict.fromkeys(chain.from_iterable(samples)))
-    keys = matcher.keys(distinct)
-    key_of = dict(zip(distinct, keys, strict=True)).__getitem__
-    wording = dict(zip(reversed(keys), reversed(distinct), strict=True))
-    return [list(filter(None, dict.fromkeys(map(key_of, sample)))) for sample in samples], wording
-
-
-def _best_first(samples: pd.DataFrame, docs: pd.DataFrame, single: bool) -> Iterable[list[object]]:
-    """Each document's `phrases` cells: by perplexity, then those without one by number, then loops."""
+def _best_first(samples: pd.DataFrame, docs: pd.DataFrame, single: bool) -> list[list[list[Any]]]:
+    """Each document's `phrases`, `logprob` and `tokens`: by perplexity, then by number, and loops last."""
     if not isinstance(samples, pd.DataFrame) or not {"id", "phrases"} <= set(samples.columns):
         raise ValueError(
             "samples are a DataFrame with the columns 'id' and 'phrases', "
@@ -124,7 +168,7 @@ def _best_first(samples: pd.DataFrame, docs: pd.DataFrame, single: bool) -> Iter
             return np.full(len(samples), default)
         return pd.to_numeric(samples[column]).to_numpy(float, na_value=default)
 
-    rows = positions(samples["id"], docs, "samples")
+    rows = positions(samples, docs, "samples")
     arrival = numbers("sample", np.nan)
     order = np.lexsort((arrival, rows))
     refuse_repeats(docs, rows[order], arrival[order], "samples", "sample number")
@@ -134,5 +178,7 @@ def _best_first(samples: pd.DataFrame, docs: pd.DataFrame, single: bool) -> Iter
         # A sample stuck on one phrase has the lowest perplexity of all.
         loops = samples["finish"].isin(["loop"]) if "finish" in samples else np.zeros(len(samples))
         order = np.lexsort((arrival, surprise, loops, rows))
-    lists = by_document(samples["phrases"].to_numpy()[order], rows[order], len(docs))
-    return (cells[:1] for cells in lists) if single else lists
+    else:
+        order = order[np.diff(rows[order], prepend=-1) > 0]
+    columns = samples["phrases"].to_numpy(), numbers("logprob", nan), numbers("tokens", nan)
+    return [by_document(column[order], rows[order], len(docs)) for column in columns]

@@ -2,7 +2,10 @@
 
 from collections.abc import Collection, Mapping
 from difflib import get_close_matches
+from importlib import import_module
+from importlib.util import find_spec
 from numbers import Integral
+from types import ModuleType
 from typing import TypeVar
 
 T = TypeVar("T")
@@ -25,6 +28,13 @@ def unknown(what: str, name: str, choices: Collection[str]) -> ValueError:
     near = get_close_matches(str(name).lower(), list(choices), n=1, cutoff=0.7)
     hint = f" Did you mean {near[0]!r}?" if near else ""
     return ValueError(f"no {what} called {name!r}. Choose from: {', '.join(choices)}.{hint}")
+
+
+def submodule(package: str, name: str) -> ModuleType:
+    """A package's `__getattr__`, so that `kpgen.text.cleaning.clean` works after a plain `import kpgen`."""
+    if name.startswith("_") or not name.isidentifier() or not find_spec(f"{package}.{name}"):
+        raise AttributeError(f"module {package!r} has no attribute {name!r}")
+    return import_module(f"{package}.{name}")
 
 
 def check_count(name: str, count: int | None) -> None:

@@ -24,10 +24,10 @@ def columns(arguments: argparse.Namespace) -> dict[str, str | None]:
     return {role: getattr(arguments, role) for role in _COLUMNS if role in arguments}
 
 
-def load_labelled(sources: list[str], split: str, arguments: argparse.Namespace) -> tuple[Any, set[str]]:
-    """The records that have gold, within `--limit`, and the ids of those that have none."""
+def load_labelled(sources: list[str], split: str, arguments: argparse.Namespace) -> tuple[Any, Any]:
+    """The records that have gold, within `--limit`, and those that have none."""
     from kpgen.corpus.documents import labelled, subset
 
     docs = kpgen.load(sources, split, **columns(arguments))
     kept = labelled(docs)
-    return subset(kept, arguments.limit, arguments.seed), set(docs["id"].tolist()) - set(kept["id"].tolist())
+    return subset(kept, arguments.limit, arguments.seed), docs[~docs["id"].isin(kept["id"])]

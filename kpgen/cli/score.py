@@ -41,9 +41,12 @@ def add_to(commands: Any) -> None:
 
 
 def _score(arguments: argparse.Namespace) -> None:
+    from kpgen.evaluation.joining import restricted
+
     predictions = kpgen.load_predictions(arguments.predictions)
     docs, unlabelled = records.load_labelled(arguments.data, arguments.split, arguments)
-    report = kpgen.evaluate(predictions[~predictions["id"].isin(unlabelled)], docs, arguments.convention)
+    spare = restricted(predictions, unlabelled).index.difference(restricted(predictions, docs).index)
+    report = kpgen.evaluate(predictions.drop(spare), docs, arguments.convention)
     if arguments.json:
         print(json.dumps(report.to_dict()))
         print(report.signature, file=sys.stderr)

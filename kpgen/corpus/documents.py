@@ -1,8 +1,12 @@
 """The documents table: `id`, `title`, `abstract`, `keyphrases` and whatever else the user keeps there."""
 
 import hashlib
+import re
 import warnings
+from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import suppress
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -10,7 +14,7 @@ import pandas as pd
 
 from kpgen.corpus.gold import mapping, phrase_lists, read_gold
 from kpgen.names import check_count
-from kpgen.readers.cells import Ids, as_doi, as_id, as_prose, as_text, as_year, is_missing, title_and_body
+from kpgen.readers.cells import as_doi, as_id, as_prose, as_text, as_year, is_missing, title_and_body
 from kpgen.readers.columns import (
     OPTIONAL,
     STANDARD,
@@ -24,6 +28,34 @@ from kpgen.readers.columns import (
 from kpgen.text.cleaning import clean
 from kpgen.text.editing import Edited
 
+HASH = "text_hash"  # the column that ties a made-up id to its text
+_NOT_ALPHANUMERIC = bytes(code for code in range(128) if not chr(code).isalnum())
+_FILE_NAME = re.compile(r"[^\n\0]{1,250}\.\w{2,7}")
+_TABLE_NAME = re.compile(r"\S+\.(?:csv|tsv|xlsx?|jsonl?|ris|nbib|bib|txt)(?:\.gz)?", re.IGNORECASE)
+
+
+class Ids:
+    """Gives out ids that are unique over all the chunks of a collection."""
+
+    def __init__(self) -> None:
+        self._uses: Counter[str] = Counter()
+        self._numbered = False
+
+    def give(self, own: list[str], labels: Iterable[str]) -> list[str]:
+        """Each row's own id, or else its label; and with `#2`, `#3` and so on if that is taken."""
+        # Among ids that are numbers, a row's number would pass for another record's id.
+        self._numbered = self._numbered or any(map(str.isdecimal, own))
+        prefix = "row-" if self._numbered else ""
+        return [self._unique(id_ or prefix + label) for id_, label in zip(own, labels, strict=True)]
+
+    def _unique(self, wanted: str) -> str:
+        id_ = wanted
+        while id_ in self._uses:
+            self._uses[wanted] += 1
+            id_ = f"{wanted}#{self._uses[wanted]}"
+        self._uses[id_] = 1
+        return id_
+
 
 def as_documents(
     source: pd.DataFrame | str | Iterable[str], columns: Columns = USUAL, ids: Ids | None = None
@@ -31,7 +63,7 @@ def as_documents(
     """A documents table made from a DataFrame, a text or several texts. The source is left as it is.
 
     A row without an id takes its index. A repeated id gets `#2`, `#3`, ...; `source_id` keeps the original.
-    The chunks of one collection share their `ids`.
+    Such made-up ids get a `text_hash`. The chunks of one collection share their `ids`.
     """
     table = source if isinstance(source, pd.DataFrame) else _table_of_texts(source)
     header = table.columns.tolist()
@@ -46,8 +78,9 @@ def as_documents(
     if found.title == found.abstract:
         parts = [title_and_body(text) for text in abstracts]
         titles, abstracts = [title for title, _ in parts], [body for _, body in parts]
+    given = ids.give(own_ids, labels)
     made = {
-        "id": _strings([ids.unique(id_ or label) for id_, label in zip(own_ids, labels, strict=True)]),
+        "id": _strings(given),
         "title": _strings(titles),
         "abstract": _strings(abstracts),
         **{name: _objects(cells) for name, cells in read_gold(table, found.gold).items()},
@@ -67,9 +100,40 @@ def as_documents(
         made["doi"] = _strings(_first_filled(table, found.doi, as_doi))
     if "as_is" not in made and is_corpus(header):
         made["as_is"] = np.ones(len(table), dtype=bool)
+    uses = Counter(own_ids)
+    rows = zip(hashes(table), given, own_ids, titles, abstracts, strict=True)
+    tied = [
+        kept or (text_hash(title + abstract) if id_ != own or uses[own] > 1 else "")
+        for kept, id_, own, title, abstract in rows
+    ]
+    if any(tied):
+        made[HASH] = _strings(tied)
     docs = pd.DataFrame(made)
     docs.attrs = table.attrs
     return docs
+
+
+def text_hash(text: str) -> str:
+    """A hash of a text's letters and digits, whatever their case and whatever joins title and abstract."""
+    letters = text.lower().encode().translate(None, _NOT_ALPHANUMERIC)
+    return "h" + hashlib.blake2b(letters, digest_size=8).hexdigest()  # a letter first, so never a number
+
+
+def hashes(table: pd.DataFrame) -> list[str]:
+    """Each row's `text_hash`, or "" where its id is the record's own."""
+    return list(map(as_text, table[HASH].tolist())) if HASH in table else [""] * len(table)
+
+
+def with_hashes(table: pd.DataFrame, docs: pd.DataFrame) -> pd.DataFrame:
+    """A table just made from `docs`, with their `text_hash` if they have any."""
+    if not any(tied := hashes(docs)):
+        return table
+    return table.assign(**{HASH: table["id"].map(dict(zip(docs["id"].tolist(), tied, strict=True)))})
+
+
+def stable_ids(docs: pd.DataFrame) -> list[str]:
+    """What names each document however the table is sorted: its own id, or else the hash of its text."""
+    return [hash_ or id_ for id_, hash_ in zip(docs["id"].tolist(), hashes(docs), strict=True)]
 
 
 def readable(docs: pd.DataFrame) -> pd.DataFrame:
@@ -137,7 +201,20 @@ def _table_of_texts(source: Any) -> pd.DataFrame:
                 f"documents are a DataFrame, a text or a list of texts, not {type(text).__name__}. "
                 "kpgen.load reads a file, and pandas.DataFrame takes a list of records."
             )
-    return pd.DataFrame({"abstract": texts}, dtype=object)
+        if isinstance(text, str) and _is_file_name(text):
+            raise ValueError(
+                f"{text} is a file's name, not a text. kpgen.load and kpgen.tag_files read files."
+            )
+    index = source.index if isinstance(source, pd.Series) else None
+    return pd.DataFrame({"abstract": texts}, index, dtype=object)
+
+
+def _is_file_name(text: str) -> bool:
+    if not _FILE_NAME.fullmatch(text):
+        return False
+    with suppress(OSError, RuntimeError):  # not every text can be a path
+        return bool(_TABLE_NAME.fullmatch(text)) or Path(text).expanduser().is_file()
+    return False
 
 
 def _first_filled(table: pd.DataFrame, columns: list[Any], read: Callable[[Any], Any]) -> list[Any]:

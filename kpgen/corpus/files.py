@@ -9,8 +9,8 @@ from typing import Any, NamedTuple
 import pandas as pd
 
 from kpgen.corpus.benchmarks import is_benchmark
-from kpgen.corpus.documents import as_documents
-from kpgen.readers.cells import LONGEST_TEXT, Ids, as_text
+from kpgen.corpus.documents import Ids, as_documents
+from kpgen.readers.cells import LONGEST_TEXT, as_text
 from kpgen.readers.columns import USUAL, Columns, NoText, layout, plain
 from kpgen.readers.decoding import read_text
 from kpgen.readers.formats import records_in, split_name

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from functools import partial
 from itertools import repeat
 from threading import Lock
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 import pandas as pd
@@ -16,6 +16,7 @@ from kpgen.text import compounds, presence
 from kpgen.text.cleaning import clean
 from kpgen.text.stemming import Stems, stem
 
+T = TypeVar("T")
 _STEMS = {
     "words": presence.STEMS,
     "spaces": Stems(lambda word: [word.lower()]),
@@ -40,6 +41,10 @@ class Matcher:
 
     def key(self, phrase: str) -> str:
         return self.keys([phrase])[0]
+
+    def scored(self, keys: Iterable[T]) -> list[T]:
+        """The keys that take a place in a list: no empty ones, and repeats only where they are kept."""
+        return list(filter(None, keys if self.convention.repeats == "kept" else dict.fromkeys(keys)))
 
     def texts(self, docs: pd.DataFrame) -> Iterator[str]:
         """Each document's stemmed text, for `present`."""

@@ -4,24 +4,25 @@ import html
 import re
 from abc import ABC, abstractmethod
 from array import array
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 from itertools import filterfalse
-from typing import TypeVar
+from numbers import Real
 
 import numpy as np
 import pandas as pd
 
 from kpgen import __version__
-from kpgen.corpus.documents import as_documents
+from kpgen.corpus.documents import as_documents, stable_ids
 from kpgen.evaluation import resampling
 from kpgen.evaluation.conventions import Convention, as_convention
 from kpgen.evaluation.matching import Matcher
 from kpgen.evaluation.predictions import Answer, Predictions, answers
 from kpgen.evaluation.resampling import harmonic, ratio
+from kpgen.names import named
 
-T = TypeVar("T")
+Metric = Callable[[list[str], list[str]], float]
 KINDS = ("present", "absent", "all")
 NO_GOLD = (
     "these documents have no gold keyphrases to score against. "
@@ -59,7 +60,7 @@ class Gold:
     def __init__(self, docs: pd.DataFrame, convention: Convention) -> None:
         self.matcher = Matcher(convention)
         self._texts = tuple(self.matcher.texts(docs))
-        keys = [self._scored(listed) for listed in self.matcher.gold_keys(docs)]
+        keys = [self.matcher.scored(listed) for listed in self.matcher.gold_keys(docs)]
         if not any(keys):
             raise ValueError(NO_GOLD)
         self._numbers, self._wordings = _memos(convention, self._texts, tuple(map(tuple, keys)))
@@ -83,12 +84,7 @@ class Gold:
             flags = self.matcher.present(keys, self._texts[row])
             for phrase, key, present in zip(new, keys, flags, strict=True):
                 codes[phrase] = 2 * numbers.setdefault(key, len(numbers)) + present if key else 0
-        return self._scored(map(codes.__getitem__, phrases))
-
-    def _scored(self, items: Iterable[T]) -> list[T]:
-        return list(
-            filter(None, items if self.matcher.convention.repeats == "kept" else dict.fromkeys(items))
-        )
+        return self.matcher.scored(map(codes.__getitem__, phrases))
 
     def _count(self, lists: list[list[str]]) -> dict[str, Counts]:
         codes, sizes = array("q"), []
@@ -118,8 +114,8 @@ class Scores(ABC):
     def __init__(self, docs: pd.DataFrame, rules: str, unlabelled: int) -> None:
         self.ids = pd.Index(docs["id"], name="id")
         # Resampling goes by id, so that intervals and pairs do not depend on the order of the documents.
-        self._by_id = self.ids.argsort()
-        self.rules = rules
+        self._by_id = np.lexsort((self.ids.to_numpy(str), stable_ids(docs)))
+        self.rules, self.unlabelled = rules, unlabelled
         data = [f"data:{docs.attrs['name']}"] if docs.attrs.get("name") else []
         without_gold = [f"without-gold:{unlabelled}"] if unlabelled else []
         self.signature = "|".join([*data, f"docs:{len(docs)}", *without_gold, rules, f"kpgen:{__version__}"])
@@ -132,9 +128,9 @@ class Scores(ABC):
     def _terms(self, key: str) -> tuple[np.ndarray, np.ndarray]:
         """Two fractions for each document. The score is the harmonic mean of their means."""
 
-    @abstractmethod
     def to_frame(self) -> pd.DataFrame:
         """The usual scores as a small table."""
+        return pd.DataFrame([self.to_dict()])
 
     def terms(self, key: str) -> np.ndarray:
         """What `resampling` needs of a score: a pair of percentages for each document, in order of id."""
@@ -144,7 +140,11 @@ class Scores(ABC):
         return float(resampling.harmonic(self.terms(key).mean(axis=0)))
 
     def __contains__(self, key: str) -> bool:
-        return key in self.keys()
+        try:
+            self._terms(key)
+        except ValueError:
+            return False
+        return True
 
     def __iter__(self) -> Iterator[str]:
         return iter(self.keys())
@@ -187,7 +187,7 @@ class Report(Scores):
     def __init__(self, docs: pd.DataFrame, gold: Gold, given: list[Answer]) -> None:
         self.convention = gold.matcher.convention
         super().__init__(docs, self.convention.signature, unlabelled=int((gold.sizes["all"] == 0).sum()))
-        self._gold = gold.sizes
+        self.answers, self._gold = given, gold.sizes
         self._whole, self._selected = gold.count(given)
 
     def keys(self) -> list[str]:
@@ -218,6 +218,32 @@ class Report(Scores):
             return precision, recall
         values = {"p": precision, "r": recall, "f1": harmonic(np.stack([precision, recall], axis=-1))}
         return values[measure], values[measure]
+
+
+class MetricScores(Scores):
+    """A user's metrics of one system: each the mean, in percent, of `metric(ranked stems, gold stems)`."""
+
+    def __init__(self, docs: pd.DataFrame, report: Report, metrics: Mapping[str, Metric]) -> None:
+        super().__init__(docs, report.rules, report.unlabelled)
+        matcher = Matcher(report.convention)
+        self._values = {name: np.zeros(len(docs)) for name in metrics}
+        for row, (answer, keys) in enumerate(zip(report.answers, matcher.gold_keys(docs), strict=True)):
+            ranked, gold = matcher.scored(matcher.keys(answer.ranking)), matcher.scored(keys)
+            # As under the built-in scores, a document without gold or without phrases scores 0.
+            for name, metric in metrics.items() if ranked and gold else ():
+                value = metric(ranked.copy(), gold.copy())
+                if not isinstance(value, Real | np.bool_) or not np.isfinite(float(value)):
+                    raise ValueError(
+                        f"{name} gave {value!r:.60} for {self.ids[row]!r}. It must give a number."
+                    )
+                self._values[name][row] = value
+
+    def keys(self) -> list[str]:
+        return list(self._values)
+
+    def _terms(self, key: str) -> tuple[np.ndarray, np.ndarray]:
+        values = named("score", key, self._values)
+        return values, values
 
 
 def metric_label(metric: str) -> str:

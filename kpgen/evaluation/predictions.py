@@ -1,67 +1,29 @@
 """The predictions table, and reading anyone's predictions against the documents they belong to."""
 
+import json
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
-from itertools import chain, compress, pairwise
+from collections.abc import Mapping, Sequence
+from itertools import chain
 from pathlib import Path
 from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 import pandas as pd
 
+from kpgen.corpus.documents import HASH, hashes, with_hashes
 from kpgen.evaluation.conventions import CONVENTIONS, Convention
+from kpgen.evaluation.joining import (
+    by_document,
+    counted_ids,
+    phrase_list,
+    positions,
+    refuse_repeats,
+    without_separators,
+)
+from kpgen.evaluation.joining import restricted as restricted
 from kpgen.evaluation.matching import Matcher
 from kpgen.readers.cells import as_id
 from kpgen.readers.jsonl import read_jsonl
-
-
-def phrase_list(cell: Any, id_: str) -> list[str]:
-    """A table's cell as a list of phrases. A string is refused, since it would be read letter by letter."""
-    if isinstance(cell, list | tuple | np.ndarray) and all(map(str.__instancecheck__, cell)):
-        return list(cell)
-    raise ValueError(f'the phrases of {id_!r} must be a list of strings, like ["a", "b"], not {cell!r:.80}.')
-
-
-def positions(ids: pd.Series, docs: pd.DataFrame, what: str) -> np.ndarray:
-    """The row of `docs` that each id names. Every id must have a document, and every document an id."""
-    codes, distinct = pd.factorize(ids, use_na_sentinel=False)
-    names = [as_id(id_) for id_ in distinct.tolist()]
-    rows = pd.Index(docs["id"]).get_indexer(names)
-    missing = docs["id"][~np.isin(np.arange(len(docs)), rows)]
-    problems = []
-    if len(missing):
-        problems.append(f"{what} are missing for {counted_ids(missing)}. Give [] where there are no phrases.")
-    if (rows < 0).any():
-        problems.append(
-            f"{what} have {counted_ids(compress(names, rows < 0), 'unknown ')}, not in the documents."
-        )
-    if problems:
-        raise ValueError(" ".join([*problems, "Check that both have the same data, split and limit."]))
-    return rows[codes]
-
-
-def by_document(values: np.ndarray, rows: np.ndarray, documents: int) -> list[list[Any]]:
-    """`values` as one list for each document, given each value's document in `rows`, which is sorted."""
-    flat = values.tolist()
-    bounds = np.searchsorted(rows, np.arange(documents + 1)).tolist()
-    return [flat[start:end] for start, end in pairwise(bounds)]
-
-
-def refuse_repeats(docs: pd.DataFrame, rows: np.ndarray, numbers: np.ndarray, what: str, number: str) -> None:
-    """Refuse a document that has the same rank, or sample number, twice. Both arrays are sorted together."""
-    again = (rows[1:] == rows[:-1]) & (numbers[1:] == numbers[:-1])
-    if again.any():
-        ids = counted_ids(docs["id"].iloc[np.unique(rows[1:][again])], "repeated ")
-        raise ValueError(f"{what} have {ids}: the same {number} occurs twice. Keep one run's rows.")
-
-
-def counted_ids(ids: Iterable[str], kind: str = "", most: int = 10) -> str:
-    """For a message, as in `2 unknown ids ('a', 'b')`."""
-    ids = list(ids)
-    more = f" and {len(ids) - most:,} more" if len(ids) > most else ""
-    shown = ", ".join(f"{id_!r:.80}" for id_ in ids[:most])
-    return f"{len(ids):,} {kind}id{'s' * (len(ids) > 1)} ({shown}{more})"
-
 
 Predictions: TypeAlias = pd.DataFrame | Mapping[Any, Sequence[str]]
 _LIST_COLUMNS = ("keyphrases", "phrases")
@@ -99,7 +61,7 @@ def predictions_table(
         values[filled] = np.fromiter(chain.from_iterable(lists), dtype)
         return values
 
-    return pd.DataFrame(
+    table = pd.DataFrame(
         {
             "id": docs["id"].array.repeat(rows),
             "rank": np.arange(len(filled)) - np.repeat(np.cumsum(rows) - rows, rows) + 1,
@@ -109,6 +71,7 @@ def predictions_table(
             "selected": filled if selected is None else column(selected, False, bool),
         }
     )
+    return with_hashes(table, docs)
 
 
 def load_predictions(path: str | Path) -> pd.DataFrame:
@@ -122,8 +85,26 @@ def load_predictions(path: str | Path) -> pd.DataFrame:
                 f"record {number} of {path} needs an 'id' and a list of 'keyphrases' ([] for none). "
                 f"It has values for: {', '.join(name for name in record if record[name] is not None)}."
             )
-        rows.append((id_, listed[0], fields.get("ranking")))
-    return pd.DataFrame(rows, columns=["id", "keyphrases", "ranking"])
+        # In a tagged export, such a column is the user's own.
+        convention = None if "keyphrases_note" in record else record.get("convention")
+        rows.append((id_, listed[0], fields.get("ranking"), record.get(HASH), convention))
+    table = pd.DataFrame(rows, columns=["id", "keyphrases", "ranking", HASH, "convention"])
+    return table.drop(columns=[name for name in (HASH, "convention") if table[name].isna().all()])
+
+
+def save_predictions(table: pd.DataFrame, path: str | Path) -> None:
+    """Write a predictions table for `load_predictions`, with the convention that its cut was made under."""
+    ids = pd.DataFrame({"id": table["id"], HASH: hashes(table)}).drop_duplicates()
+    conventions = table["convention"].dropna().unique().tolist() if "convention" in table else []
+    if len(conventions) > 1:
+        raise ValueError(f"these predictions were cut under several conventions: {', '.join(conventions)}.")
+    docs = ids.assign(id=list(map(as_id, ids["id"])), title="", abstract="")
+    with Path(path).open("w", encoding="utf-8", newline="\n") as file:
+        for id_, hash_, answer in zip(docs["id"], docs[HASH], answers(table, docs), strict=True):
+            line = {"id": id_, "keyphrases": answer.selected, "ranking": answer.ranking}
+            line |= {HASH: hash_} if hash_ else {}
+            line |= {"convention": conventions[0]} if conventions else {}
+            print(json.dumps(line, ensure_ascii=False), file=file)
 
 
 def identified(record: dict[str, Any]) -> tuple[str, dict[str, Any]]:
@@ -153,33 +134,33 @@ def answers(
             "predictions need an 'id' column, and either 'phrase' or lists in 'keyphrases'. "
             f"Columns found: {', '.join(map(repr, predictions.columns)) or 'none'}."
         )
+    if convention and "keyphrases_note" not in predictions:
+        _check_cut(predictions, convention)
     if "phrase" in predictions:
-        if convention:
-            _check_cut(predictions, convention)
         return _from_rows(predictions, docs)
     return _from_lists(predictions, lists[0], docs)
 
 
 def _from_rows(table: pd.DataFrame, docs: pd.DataFrame) -> list[Answer]:
-    rows = positions(table["id"], docs, "predictions")
+    rows = positions(table, docs, "predictions")
     ranks = pd.to_numeric(table["rank"]).to_numpy(float) if "rank" in table else np.arange(len(table))
     order = np.lexsort((ranks, rows))
     refuse_repeats(docs, rows[order], ranks[order], "predictions", "rank")
     phrases = table["phrase"]
     order = order[phrases.notna().to_numpy()[order]]
     texts = np.asarray(phrases.astype(str))
-    rankings = by_document(texts[order], rows[order], len(docs))
+    rankings = list(map(without_separators, by_document(texts[order], rows[order], len(docs))))
     if "selected" not in table:
         return [Answer(ranking, ranking) for ranking in rankings]
     selected = table["selected"].to_numpy()[order]
     if selected.dtype != bool and not pd.Series(selected).isin([True, False]).all():
         raise ValueError("the 'selected' column must be True or False for every phrase.")
     cut = order[selected.astype(bool)]
-    return list(map(Answer, rankings, by_document(texts[cut], rows[cut], len(docs))))
+    return list(map(Answer, rankings, map(without_separators, by_document(texts[cut], rows[cut], len(docs)))))
 
 
 def _from_lists(table: pd.DataFrame, column: str, docs: pd.DataFrame) -> list[Answer]:
-    rows = positions(table["id"], docs, "predictions")
+    rows = positions(table, docs, "predictions")
     if repeated := [row for row, count in Counter(rows.tolist()).items() if count > 1]:
         way_out = "Samples need kpgen.aggregate first." if "sample" in table else "Give each document once."
         raise ValueError(f"predictions have {counted_ids(docs['id'].iloc[repeated], 'repeated ')}. {way_out}")

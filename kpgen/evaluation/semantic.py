@@ -41,7 +41,7 @@ class SemanticReport(Scores):
         return pd.DataFrame([list(self.to_dict().values())], index=["semantic"], columns=["P", "R", "F1"])
 
     def _terms(self, key: str) -> tuple[np.ndarray, np.ndarray]:
-        values = named("score", key.lower(), self._values)
+        values = named("score", str(key).lower(), self._values)
         return values, values
 
 

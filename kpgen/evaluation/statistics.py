@@ -7,8 +7,9 @@ import pandas as pd
 
 from kpgen.corpus.documents import as_documents
 from kpgen.evaluation.conventions import Convention, as_convention
+from kpgen.evaluation.joining import by_document, phrase_list, positions
 from kpgen.evaluation.matching import Matcher
-from kpgen.evaluation.predictions import Predictions, answers, by_document, phrase_list, positions
+from kpgen.evaluation.predictions import Predictions, answers
 
 PRMU = ("Present", "Reordered", "Mixed", "Unseen")
 _COLUMNS = {"id": str, "phrase": str, "words": int, "present": bool, "prmu": str, "match": bool}
@@ -89,7 +90,7 @@ def _lists(docs: pd.DataFrame, phrases: Predictions | None, matcher: Matcher) ->
         return ([gold] for gold in matcher.gold(docs))
     if not (isinstance(phrases, pd.DataFrame) and {"id", "sample", "phrases"} <= set(phrases.columns)):
         return ([answer.selected] for answer in answers(phrases, docs, matcher.convention))
-    rows = positions(phrases["id"], docs, "samples")
+    rows = positions(phrases, docs, "samples")
     order = np.argsort(rows, kind="stable")
     samples = by_document(phrases["phrases"].to_numpy()[order], rows[order], len(docs))
     return (

@@ -14,7 +14,7 @@ import pydantic
 from pydantic import ConfigDict, Field, NonNegativeInt, PositiveInt, ValidationError
 from tqdm import tqdm
 
-from kpgen.corpus.documents import as_documents, readable
+from kpgen.corpus.documents import as_documents, readable, with_hashes
 from kpgen.generation.backend import (
     Backend,
     BackendName,
@@ -115,6 +115,7 @@ def generate(arguments: _Arguments) -> pd.DataFrame:
         for number in range(plan.n)
     )
     samples["temperature"] = plan.decoding.temperature
+    samples = with_hashes(samples, plan.docs)
     if len(shortened := samples["id"][samples["shortened"]].unique()):
         log.warning(f"Shortened {len(shortened)} document(s) to fit the model: {', '.join(shortened[:10])}.")
     samples.attrs.update(
@@ -137,6 +138,7 @@ def is_random(search: str, temperature: float) -> bool:
 
 @dataclass
 class _Plan:
+    docs: pd.DataFrame
     backend: Backend
     decoding: Decoding
     n: int
@@ -171,7 +173,7 @@ def _plan(s: _Arguments) -> _Plan:
     store = Store({**backend.identity, **asdict(decoding), "prefill": prefill, "rules": RULES}, s.store)
     found = store.read(chats)
     jobs = [Job(k, chat, tuple(i for i in range(n) if (k, i) not in found)) for k, chat in chats.items()]
-    return _Plan(backend, decoding, n, store, keys, found, [job for job in jobs if job.numbers])
+    return _Plan(docs, backend, decoding, n, store, keys, found, [job for job in jobs if job.numbers])
 
 
 def _draw(plan: _Plan, usage: Usage, progress: bool) -> None:

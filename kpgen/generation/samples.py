@@ -8,6 +8,7 @@ from typing import Any, get_args
 
 import pandas as pd
 
+from kpgen.corpus.documents import HASH
 from kpgen.evaluation.predictions import identified
 from kpgen.generation.backend import Finish, Sample
 from kpgen.generation.parser import parse
@@ -35,29 +36,31 @@ def load_samples(path: str | Path) -> pd.DataFrame:
     A line has an `id`, and a list (`phrases` or `keyphrases`), which is taken as it is, or else a model's
     reply (`text`), which is parsed. `sample`, `logprob`, `tokens` and `finish` are optional.
     """
-    rows = []
-    numbers: defaultdict[str, set[int]] = defaultdict(set)
+    rows, tied = [], []
+    numbers: defaultdict[tuple[str, str], set[int]] = defaultdict(set)
     for position, record in enumerate(read_jsonl(path), 1):
         try:
             id_, fields = identified(record)
             if not id_:
                 raise ValueError(f"it needs an `id` that is text or a number, not {fields.get('id')!r:.60}.")
             number, sample, phrases = _row(fields)
-            number = len(numbers[id_]) if number is None else number
-            if number in numbers[id_]:
+            tied.append(str(fields.get(HASH) or ""))
+            taken = numbers[id_, tied[-1]]
+            number = len(taken) if number is None else number
+            if number in taken:
                 raise ValueError(f"document {id_!r} has sample {number} twice. Give each its own number.")
         except ValueError as error:
             raise ValueError(f"record {position} of {path}: {error}") from None
-        numbers[id_].add(number)
+        taken.add(number)
         rows.append((id_, number, sample, phrases))
     if not rows:
         raise ValueError(f"{path} holds no samples.")
-    return _table(rows)
+    return _table(rows).assign(**{HASH: tied} if any(tied) else {})
 
 
 def save_samples(samples: pd.DataFrame, path: str | Path) -> None:
     """Write a samples table for `load_samples`, gzipped if the name ends in `.gz`."""
-    columns = [column for column in COLUMNS if column in samples]
+    columns = [column for column in (*COLUMNS, "temperature", HASH) if column in samples]
     samples[columns].to_json(path, orient="records", lines=True, force_ascii=False, double_precision=15)
 
 

@@ -2,7 +2,6 @@
 
 import json
 import re
-from collections import Counter
 from contextlib import suppress
 from typing import Any
 
@@ -78,19 +77,3 @@ def as_year(cell: Any) -> int | None:
 def as_doi(cell: Any) -> str:
     doi = _DOI.search(cell) if isinstance(cell, str) else None
     return as_text(doi[0]).lower() if doi else ""
-
-
-class Ids:
-    """Gives out unique ids. They depend only on earlier rows, so a file can be read in chunks of any size."""
-
-    def __init__(self) -> None:
-        self._uses: Counter[str] = Counter()
-
-    def unique(self, wanted: str) -> str:
-        """`wanted`, or `wanted#2`, `wanted#3` and so on if it is taken."""
-        id_ = wanted
-        while id_ in self._uses:
-            self._uses[wanted] += 1
-            id_ = f"{wanted}#{self._uses[wanted]}"
-        self._uses[id_] = 1
-        return id_

@@ -4,6 +4,7 @@ import pandas as pd
 
 from kpgen.corpus.documents import labelled, readable, subset
 from kpgen.corpus.loading import load
+from kpgen.evaluation.joining import Groups, restricted
 from kpgen.generation.generate import generate
 from kpgen.generation.samples import load_samples
 from kpgen.studies.dataset import LabelledParameters
@@ -27,10 +28,10 @@ def with_samples(
     """`limit` of the documents, and their samples, if any. With a file of samples, only those it covers."""
     if run.samples:
         samples = load_samples(run.samples)
-        docs = subset(docs[docs["id"].isin(samples["id"])], limit, run.seed)
+        docs = subset(docs[Groups(samples).of(docs) >= 0], limit, run.seed)
         if docs.empty:
             raise ValueError(f"no id in {run.samples} names a document to score in {run.dataset}.")
-        return docs, samples[samples["id"].isin(docs["id"])]
+        return docs, restricted(samples, docs)
     docs = subset(docs, limit, run.seed)
     try:
         return docs, run.generation and generate(docs, **run.generation)

@@ -1,28 +1,15 @@
-"""Where a ranking is cut: at the samples' average length (the dynamic cut), or where expected F1 peaks."""
+"""Cut a ranking where expected F1 peaks."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 
 import numpy as np
+
+from kpgen.aggregation import dynamic_cut
 
 # A hit is one gold phrase for certain, where the sum of probabilities counts only part of one.
 _UNCOUNTED_GOLD = 0.5
 # F1 peaks at one phrase or more, however hopeless. Below this chance, absent phrases added nothing to it.
 _LEAST_IF_ABSENT = 0.005
-
-
-def rounded_mean(total: int, samples: int) -> int:
-    """`total / samples` rounded half up, in whole numbers: `round` would send 2.5 to 2."""
-    return (2 * total + samples) // (2 * samples)
-
-
-def dynamic_cut(present: Iterable[bool], m_pre: int, m_abs: int) -> list[bool]:
-    """Which phrases of a ranking are among its first `m_pre` present or its first `m_abs` absent ones."""
-    left = [m_abs, m_pre]
-    selected = []
-    for is_present in present:
-        selected.append(left[is_present] > 0)
-        left[is_present] -= 1
-    return selected
 
 
 def expected_f1_cut(probabilities: Sequence[float], present: Sequence[bool]) -> list[bool]:

@@ -4,9 +4,9 @@ from itertools import compress
 
 import pandas as pd
 
+from kpgen.aggregation import dynamic_cut
 from kpgen.corpus.documents import read_fields
 from kpgen.names import check_count
-from kpgen.styles.cut import dynamic_cut
 from kpgen.tagging.filters import Exclusions, word_count
 from kpgen.tagging.methods import DEFAULT_TOP, Method, first
 from kpgen.tagging.tagged import Phrase, Tagged

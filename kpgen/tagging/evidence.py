@@ -9,8 +9,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from kpgen.corpus.documents import HASH
+from kpgen.evaluation.joining import Groups
 from kpgen.generation.samples import load_samples
-from kpgen.readers.cells import as_id
 
 # About 2,000 tokens of English, which any chat model takes. A window ends with a sentence or a word.
 _UP_TO = ".{1,8000}"
@@ -27,19 +28,24 @@ class StoredSamples:
                 "samples are the path of a file, or a DataFrame with the columns 'id' and 'phrases', "
                 "as kpgen.generate returns."
             )
-        self.table = table.assign(id=list(map(as_id, table["id"].tolist())))
-        self._rows = self.table.groupby("id", sort=False).indices
-
-    def check(self, docs: pd.DataFrame) -> None:
-        if missing := [id_ for id_ in docs["id"].tolist() if id_ not in self._rows]:
-            raise ValueError(
-                f"the samples have nothing for the id {missing[0]!r}; theirs look like "
-                f"{next(iter(self._rows), '')!r}. Check that they were drawn for the same documents."
-            )
+        self.table, self._groups = table, Groups(table)
+        self._rows = table.groupby(self._groups.of_rows).indices
 
     def of(self, docs: pd.DataFrame) -> pd.DataFrame:
-        self.check(docs)
-        return self.table.iloc[np.concatenate([self._rows[id_] for id_ in docs["id"].tolist()])]
+        """The samples of these documents, under the ids that the documents have now."""
+        rows = [self._rows[group] for group in self.check(docs)]
+        own = self.table.iloc[np.concatenate(rows)].drop(columns=HASH, errors="ignore")
+        return own.assign(id=docs["id"].array.repeat(list(map(len, rows))))
+
+    def check(self, docs: pd.DataFrame) -> np.ndarray:
+        """Each document's group of samples, or an error."""
+        found = self._groups.of(docs)
+        if missing := docs["id"][found < 0].tolist():
+            raise ValueError(
+                f"the samples have nothing for the id {missing[0]!r}; theirs look like "
+                f"{next(iter(self._groups.ids), '')!r}. {self._groups.mismatch(missing)}"
+            )
+        return found
 
 
 def generated(docs: pd.DataFrame, model: str | Path, options: Mapping[str, Any]) -> pd.DataFrame:

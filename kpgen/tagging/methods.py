@@ -8,12 +8,12 @@ from typing import Any
 
 import pandas as pd
 
-from kpgen.aggregation import LABELS, aggregate
+from kpgen.aggregation import LABELS, aggregate, dynamic_cut
 from kpgen.corpus.documents import flags, readable
-from kpgen.evaluation.predictions import by_document, positions
+from kpgen.evaluation.joining import by_document, positions
 from kpgen.names import check_name
 from kpgen.styles import DEFAULT_STYLE, SHIPPED
-from kpgen.styles.cut import dynamic_cut, expected_f1_cut
+from kpgen.styles.cut import expected_f1_cut
 from kpgen.tagging.tagged import Phrase, distinct
 
 NEED_BACKGROUND = ("tfidf", "kpminer", "topicalpagerank")
@@ -115,7 +115,7 @@ def first(count: int, ranking: list[Phrase]) -> list[bool]:
 
 
 def _rankings(table: pd.DataFrame, docs: pd.DataFrame) -> list[list[Phrase]]:
-    rows = positions(table["id"], docs, "predictions")
+    rows = positions(table, docs, "predictions")
     filled = table["phrase"].notna().to_numpy()
     columns = (
         by_document(table[name].to_numpy()[filled], rows[filled], len(docs))

@@ -12,7 +12,7 @@ def numbered(count):
 
 
 def test_a_text_or_several_become_abstracts():
-    assert as_documents("One text.").to_dict("records") == [
+    assert as_documents("One text.").drop(columns="text_hash").to_dict("records") == [
         {"id": "0", "title": "", "abstract": "One text.", "keyphrases": [], "source_id": ""}
     ]
     assert as_documents(iter(["a", "b"]))["id"].tolist() == ["0", "1"]
@@ -31,7 +31,7 @@ def test_columns_are_found_in_any_case_and_others_are_kept():
 def test_gaps_are_empty_and_do_not_turn_ids_into_floats():
     table = pd.DataFrame({"id": [5, None], "title": [np.nan, "T"], "keyphrases": [None, np.array(["a"])]})
     docs = as_documents(table)
-    assert docs[["id", "title", "keyphrases"]].values.tolist() == [["5", "", []], ["1", "T", ["a"]]]
+    assert docs[["id", "title", "keyphrases"]].values.tolist() == [["5", "", []], ["row-1", "T", ["a"]]]
 
 
 def test_rows_without_ids_keep_theirs_when_the_table_is_filtered():

@@ -150,7 +150,7 @@ class Stages:
         # A limit, or the lack of gold, leaves some documents out.
         left_out = set(load(self.run.dataset, self.run.split)["id"].tolist()) - set(self.docs["id"].tolist())
         samples = samples[~samples["id"].isin(left_out)]
-        positions(samples["id"], self.docs, "samples")  # names the ids that are missing or unknown
+        positions(samples, self.docs, "samples")  # names the ids that are missing or unknown
         return samples
 
     def _predictions(self, row: str) -> Path:
