@@ -18,7 +18,7 @@ _HOMES = {
     "fit": "styles.fit",
     "tag_files": "tagging.tag_files",
     "extract": "extraction.extract",
-    "derive_stop_words": "extraction.stop_list_learning",
+    "derive_stop_words": "extraction.stop_words",
     "load_predictions": "evaluation.predictions",
     "evaluate": "evaluation.metrics",
     "evaluate_semantic": "evaluation.semantic",

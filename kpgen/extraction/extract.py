@@ -1,5 +1,7 @@
 """Rank the noun phrases of documents."""
 
+import warnings
+from contextlib import nullcontext
 from functools import cache
 from itertools import islice
 from pathlib import Path
@@ -11,11 +13,10 @@ from kpgen.corpus.documents import as_documents, readable
 from kpgen.corpus.loading import load, splits, training_split
 from kpgen.evaluation.predictions import predictions_table
 from kpgen.extraction.background import Background
-from kpgen.extraction.candidates import Rules, prepare
-from kpgen.extraction.grammar import DEFAULT_GRAMMAR, compile_grammar
-from kpgen.extraction.pos.collection import tokens_of
-from kpgen.extraction.pos.pipeline import DEFAULT_PIPELINE
-from kpgen.extraction.rankers import RANKERS
+from kpgen.extraction.masking import foreign_scripts
+from kpgen.extraction.noun_phrases import DEFAULT_GRAMMAR, ChunkedText, Rules, compile_grammar, prepare
+from kpgen.extraction.part_of_speech import DEFAULT_PIPELINE, load_pipeline, tokens_of
+from kpgen.extraction.rankers import RANKERS, CandidateList, Scorer, rank_with
 from kpgen.extraction.stop_words import StopWords, stop_list
 from kpgen.names import check_count, named
 
@@ -25,7 +26,7 @@ MAX_NAMED_BACKGROUND = 5_000
 
 def extract(
     docs: pd.DataFrame | str | list[str],
-    ranker: str = "positionrank",
+    ranker: str | Scorer = "positionrank",
     *,
     min_words: int = 1,
     top: int | None = 10,
@@ -39,6 +40,9 @@ def extract(
 
     A higher `score` is better, and scores compare only within a document.
 
+    ranker: a name, or a function that takes one document's candidates and returns a score for each, as a
+        sequence or a dict. A candidate is a string with `words`, `stems`, `positions` and `frequency`, and
+        their list has the document's `id` and `text`.
     min_words: shorter candidates are deleted before ranking. 2 is paper B's ban on single words.
     stop_words: "default", "extended", "none", or a file or list of words to add to the default ones.
     background: where document frequencies and topics come from: `docs` themselves, other documents,
@@ -47,7 +51,8 @@ def extract(
     pipeline: the name or folder of a spaCy pipeline.
     processes: how many processes tag. By default a large collection uses all cores.
     """
-    rank = named("ranker", str(ranker).lower(), RANKERS)
+    if not callable(ranker):
+        built_in = named("ranker", str(ranker).lower(), RANKERS).function
     for name, count in {"min_words": min_words, "top": top, "processes": processes}.items():
         check_count(name, count)
     docs = readable(as_documents(docs))
@@ -57,19 +62,41 @@ def extract(
     texts = tokens_of(docs, pipeline, processes)
     documents = prepare(texts, rules)
     statistics = Background(texts if others is None else tokens_of(others, pipeline, processes), documents)
-    rankings = []
-    # On matrices this small, threads only wait for each other, and their number would change the last digits.
-    with _thread_pools().limit(limits=1, user_api="blas"):
-        for id_, document in zip(docs["id"].tolist(), documents, strict=True):
-            try:
-                rankings.append(list(islice(rank(document, statistics), top)) if document.candidates else [])
-            except ValueError as error:
-                raise ValueError(f"cannot rank document {id_!r}: {error}") from error
+    _warn_of_foreign_scripts(docs["id"].tolist(), documents, pipeline)
+
+    def rank(id_: str, document: ChunkedText) -> list[tuple[str, float]]:
+        if not document.candidates:
+            return []
+        try:
+            if callable(ranker):
+                return rank_with(ranker, CandidateList(id_, document))[:top]
+            return [(found.phrase, score) for found, score in islice(built_in(document, statistics), top)]
+        except ValueError as error:
+            raise ValueError(f"cannot rank document {id_!r}: {error}") from error
+
+    # On our small matrices, threads only wait for each other, and their number would change the last digits.
+    with nullcontext() if callable(ranker) else _thread_pools().limit(limits=1, user_api="blas"):
+        rankings = list(map(rank, docs["id"].tolist(), documents))
     return predictions_table(
         docs,
-        phrases=[[candidate.phrase for candidate, _ in ranking] for ranking in rankings],
+        phrases=[[phrase for phrase, _ in ranking] for ranking in rankings],
         scores=[[score for _, score in ranking] for ranking in rankings],
     )
+
+
+def _warn_of_foreign_scripts(ids: list[str], documents: list[ChunkedText], pipeline: str) -> None:
+    unread = [
+        id_
+        for id_, document in zip(ids, documents, strict=True)
+        if not document.candidates
+        and foreign_scripts(" ".join(document.tokens.words), load_pipeline(pipeline).lang)
+    ]
+    if unread:
+        warnings.warn(
+            f"No phrases for {len(unread):,} of {len(ids):,} documents, such as {unread[0]!r}: {pipeline} "
+            "cannot read their script. Name a spaCy pipeline for their language with pipeline=.",
+            stacklevel=3,
+        )
 
 
 def _background_documents(background: pd.DataFrame | str | Path) -> pd.DataFrame:

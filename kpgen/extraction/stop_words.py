@@ -1,15 +1,22 @@
-"""Stop lists: the pipeline's own, paper B's extended one, and a user's."""
+"""Stop lists: the pipeline's own, paper B's extended one, a user's, and one derived from gold phrases."""
 
 import re
+from collections import defaultdict
 from collections.abc import Iterable
 from functools import lru_cache
 from pathlib import Path
 
-from kpgen.extraction.pos.pipeline import load_pipeline
+import pandas as pd
+
+from kpgen.corpus.documents import as_documents, readable
+from kpgen.evaluation.conventions import CONVENTIONS
+from kpgen.evaluation.matching import Matcher
+from kpgen.extraction.noun_phrases import DEFAULT_GRAMMAR, Rules, compile_grammar, find_candidates
+from kpgen.extraction.part_of_speech import CONTENT_TAGS, DEFAULT_PIPELINE, Tokens, load_pipeline, tokens_of
 from kpgen.readers.decoding import read_lines
 
 # Paper B's own list could not be obtained. This reconstruction, noise included, was derived from the labels
-# of Inspec's 1,000 training documents by the procedure in `stop_list_learning`.
+# of Inspec's 1,000 training documents by the procedure of `derive_stop_words`.
 EXTENDED = frozenset(
     """
     % = ability actual addition additional adoption advantages alternative approach approaches appropriate
@@ -68,3 +75,40 @@ def _read(path: Path) -> list[str]:
 @lru_cache(maxsize=16)
 def _with_defaults(words: frozenset[str], pipeline: str) -> frozenset[str]:
     return words.union(load_pipeline(pipeline).Defaults.stop_words)
+
+
+def derive_stop_words(
+    docs: pd.DataFrame,
+    threshold: float = 0.0001,
+    *,
+    grammar: str = DEFAULT_GRAMMAR,
+    pipeline: str = DEFAULT_PIPELINE,
+) -> list[str]:
+    """The nouns and adjectives whose ban alone raises the mean F1 of all candidates by more than `threshold`.
+
+    The procedure is that of Popova et al. (2013). F1 runs from 0 to 1, and the greatest gain comes first.
+    The default threshold suits about 1,000 documents: with far fewer, one document can make a word pass it.
+    """
+    docs = readable(as_documents(docs))
+    matcher = Matcher(CONVENTIONS["popova2024"])
+    golds = list(matcher.gold_keys(docs))
+    if not any(golds):
+        raise ValueError(
+            "a stop list is derived from gold phrases, and these documents have no 'keyphrases'."
+        )
+    rules = Rules(compile_grammar(grammar), stop_list("default", pipeline))
+
+    def f1(tokens: Tokens, gold: list[str], stop_words: frozenset[str]) -> float:
+        candidates = find_candidates(tokens, rules._replace(stop_words=stop_words))
+        keys = matcher.keys([candidate.phrase for candidate in candidates])
+        return 2 * len(set(keys).intersection(gold)) / (len(keys) + len(gold))
+
+    gains: dict[str, float] = defaultdict(float)
+    labelled = [(tokens, gold) for tokens, gold in zip(tokens_of(docs, pipeline), golds, strict=True) if gold]
+    for tokens, gold in labelled:
+        stop_words = rules.stop_words.intersection(tokens.terms)
+        before = f1(tokens, gold, stop_words)
+        words = {term for term, tag in zip(tokens.terms, tokens.tags, strict=True) if tag in CONTENT_TAGS}
+        for word in words - stop_words:
+            gains[word] += (f1(tokens, gold, stop_words | {word}) - before) / len(labelled)
+    return sorted((word for word, gain in gains.items() if gain > threshold), key=lambda w: (-gains[w], w))

@@ -6,7 +6,7 @@ from typing import Any, Self
 from pydantic import PositiveInt, field_validator, model_validator
 
 from kpgen.corpus.loading import check_source
-from kpgen.extraction.pos.pipeline import DEFAULT_PIPELINE
+from kpgen.extraction.part_of_speech import DEFAULT_PIPELINE
 from kpgen.extraction.stop_words import added_words
 from kpgen.studies.dataset import LabelledParameters
 from kpgen.studies.parameters import ConventionName

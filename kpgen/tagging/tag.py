@@ -11,7 +11,7 @@ from typing import Any
 import pandas as pd
 
 from kpgen.corpus.documents import as_documents, readable
-from kpgen.extraction.pos.collection import check_lengths
+from kpgen.extraction.part_of_speech import check_lengths
 from kpgen.tagging.controls import Controls
 from kpgen.tagging.evidence import StoredSamples, generated
 from kpgen.tagging.methods import NEED_BACKGROUND, aggregation_method, background_sample, choose_method

@@ -1,9 +1,14 @@
 import pytest
 
 from kpgen.extraction.background import Background
-from kpgen.extraction.candidates import Document, Rules, find_candidates
-from kpgen.extraction.grammar import DEFAULT_GRAMMAR, compile_grammar
-from kpgen.extraction.tokens import Tokens
+from kpgen.extraction.noun_phrases import (
+    DEFAULT_GRAMMAR,
+    ChunkedText,
+    Rules,
+    compile_grammar,
+    find_candidates,
+)
+from kpgen.extraction.part_of_speech import Tokens
 
 
 @pytest.fixture(scope="session")
@@ -16,7 +21,7 @@ def document():
         starts = [at for at in range(len(words)) if at == 0 or words[at - 1] == "."]
         tokens = Tokens.of(words, tags, [1] * len(words), starts)
         rules = Rules(compile_grammar(grammar), frozenset(stop_words), min_words)
-        return Document(tokens, find_candidates(tokens, rules), rules.stop_words)
+        return ChunkedText(tokens, find_candidates(tokens, rules), rules.stop_words)
 
     return make
 
@@ -28,6 +33,6 @@ def rank(document):
     def run(ranker, text, others=(), **rules):
         own = document(text, **rules)
         background = Background([own.tokens, *(document(other).tokens for other in others)], [own])
-        return {candidate.phrase: score for candidate, score in ranker(own, background)}
+        return {candidate.phrase: score for candidate, score in ranker.function(own, background)}
 
     return run

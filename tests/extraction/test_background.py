@@ -1,8 +1,7 @@
 import numpy as np
 import pytest
 
-from kpgen.extraction.background import Background
-from kpgen.extraction.topic_model import TopicModel
+from kpgen.extraction.background import Background, TopicModel
 
 
 def test_frequencies_count_other_documents_and_parts_of_phrases(document):

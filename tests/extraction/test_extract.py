@@ -1,5 +1,9 @@
 import re
+import subprocess
+import sys
+from collections import Counter
 
+import numpy as np
 import pandas as pd
 import pytest
 
@@ -119,3 +123,83 @@ def test_no_documents_give_no_rows():
 def test_bad_options_are_named(options, message):
     with pytest.raises(ValueError, match=message):
         kpgen.extract("A ship.", **options)
+
+
+TIDES = "The sea drives Tidal Turbines. We like tidal turbines and strong ocean currents."
+
+
+def sorting_in_place(candidates):
+    candidates.sort(key=len)
+    return list(map(len, candidates))
+
+
+@pytest.mark.parametrize(
+    "ranker",
+    [
+        lambda candidates: [len(c) for c in candidates],
+        lambda candidates: map(len, candidates),
+        lambda candidates: {c: len(c) for c in reversed(candidates)} | {"another phrase": 99},
+        lambda candidates: Counter(c for c in candidates for _ in c),
+        lambda candidates: pd.Series(candidates).str.len(),
+        lambda candidates: pd.Series({c: len(c) for c in candidates}).sort_values(),
+        lambda candidates: np.array([[len(c)] for c in candidates]),
+        sorting_in_place,
+    ],
+)
+def test_a_users_function_gives_scores_in_any_usual_form(ranker):
+    table = kpgen.extract(TIDES, ranker, top=2)
+    assert table[["phrase", "score"]].values.tolist() == [
+        ["strong ocean currents", 21],
+        ["tidal turbines", 14],
+    ]
+    assert {type(phrase) for phrase in table["phrase"]} == {str}
+
+
+def test_what_a_users_function_sees():
+    seen = []
+    docs = pd.DataFrame({"id": ["a", "empty"], "abstract": [TIDES, ""]})
+    table = kpgen.extract(docs, lambda found: seen.append(found) or [0] * len(found), min_words=2)
+    (found,) = seen
+    assert (found.id, found.text) == ("a", TIDES)
+    assert found == ["tidal turbines", "strong ocean currents"] == table["phrase"].dropna().tolist()
+    assert vars(found[0]) == {
+        "words": ("tidal", "turbines"),
+        "stems": ("tidal", "turbin"),
+        "positions": (3, 8),
+        "frequency": 2,
+    }
+
+
+def test_a_users_function_can_restate_a_built_in_ranker(docs):
+    own = kpgen.extract(docs, lambda candidates: [-c.positions[0] for c in candidates])
+    pd.testing.assert_frame_equal(own, kpgen.extract(docs, "firstphrases"))
+
+
+@pytest.mark.parametrize(
+    ("ranker", "message"),
+    [
+        (lambda candidates: [1, 2], "2 scores for 3 candidates"),
+        (lambda candidates: [1, float("nan"), 2], "scored 'tidal turbines' with nan"),
+        (lambda candidates: [None] * 3, "scored 'sea' with None"),
+        (lambda candidates: {"sea": 1}, "no score for 'tidal turbines'"),
+        (sorted, "scored 'sea' with 'sea'"),
+        (len, "returned 3"),
+        (lambda candidates: None, "returned None"),
+    ],
+)
+def test_unusable_scores_are_named(ranker, message):
+    with pytest.raises(ValueError, match=f"document '0': the ranker .*{message}"):
+        kpgen.extract(TIDES, ranker)
+
+
+def test_the_first_call_leaves_random_numbers_and_warnings_alone():
+    script = """
+import random, warnings, numpy, kpgen
+def state():
+    return random.getstate(), list(numpy.random.get_state()[1]), warnings.filters[:], warnings.formatwarning
+extract = kpgen.extract
+before = state()
+extract("Tidal power is cheap.", "topicalpagerank")
+assert state() == before
+"""
+    subprocess.run([sys.executable, "-c", script], check=True)

@@ -14,10 +14,9 @@ import pandas as pd
 
 from kpgen.aggregation import LABELS, aggregate
 from kpgen.corpus.documents import subset
-from kpgen.extraction.candidates import PREPARED
 from kpgen.extraction.extract import extract
-from kpgen.extraction.pos.collection import TAGGED
-from kpgen.extraction.pos.pipeline import DEFAULT_PIPELINE, load_pipeline
+from kpgen.extraction.noun_phrases import PREPARED
+from kpgen.extraction.part_of_speech import DEFAULT_PIPELINE, TAGGED, load_pipeline
 from kpgen.generation.generate import generate
 from kpgen.studies.popova2024.labels import LABELS as RANKER_LABELS
 from kpgen.studies.selection import Parameters

@@ -3,7 +3,7 @@ import pytest
 import kpgen
 from kpgen import paths
 from kpgen.engine.backend import LocalBackend
-from kpgen.extraction.pos import collection
+from kpgen.extraction import part_of_speech
 from kpgen.studies.styles import cost
 
 
@@ -25,9 +25,9 @@ def test_the_first_call_is_not_timed_and_earlier_costs_are_added(docs, monkeypat
 
 def test_each_ranker_pays_for_its_own_tagging(docs, monkeypatch):
     pytest.importorskip("en_core_web_sm")
-    batches, tag_batch = [], collection.tag_batch
+    batches, tag_batch = [], part_of_speech.tag_batch
     monkeypatch.setattr(
-        collection, "tag_batch", lambda *args: batches.append(len(args[0])) or tag_batch(*args)
+        part_of_speech, "tag_batch", lambda *args: batches.append(len(args[0])) or tag_batch(*args)
     )
     assert len(cost.rankers(docs)) == batches.count(4) == 10
 

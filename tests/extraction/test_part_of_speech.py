@@ -5,11 +5,11 @@ from dataclasses import astuple
 import pandas as pd
 import pytest
 import spacy
+from cachetools import LRUCache
 
 import kpgen
-from kpgen.extraction.pos import collection
-from kpgen.extraction.pos.batch import BATCH_CHARACTERS, Text, tag_batch
-from kpgen.extraction.pos.pipeline import DEFAULT_PIPELINE
+from kpgen.extraction import part_of_speech
+from kpgen.extraction.part_of_speech import BATCH_CHARACTERS, DEFAULT_PIPELINE, Text, recall, tag_batch
 
 pytest.importorskip("en_core_web_sm")
 
@@ -67,7 +67,7 @@ def test_a_loop_over_rankers_modes_and_stop_lists_tags_once(monkeypatch):
         tagged.extend(texts)
         return tag_batch(texts, pipeline)
 
-    monkeypatch.setattr(collection, "tag_batch", counting)
+    monkeypatch.setattr(part_of_speech, "tag_batch", counting)
     texts = ["Only this test mentions purple ships.", "Only this test mentions purple seas."]
     kpgen.extract(texts, "yake")
     kpgen.extract(texts[::-1], "tfidf", min_words=2, stop_words="extended")
@@ -78,12 +78,12 @@ def test_a_script_without_a_main_guard_gets_the_same_tags_from_two_processes(tmp
     script = tmp_path / "script.py"
     script.write_text(
         "import dataclasses, kpgen\n"
-        "from kpgen.extraction.pos.collection import tokens_of\n"
+        "from kpgen.extraction.part_of_speech import tokens_of\n"
         "tokens = tokens_of(kpgen.load('sample'), 'en_core_web_sm', 2)\n"
         "print(ascii([dataclasses.astuple(one) for one in tokens]))\n"
     )
     printed = subprocess.run([sys.executable, script], capture_output=True, text=True, check=True).stdout
-    here = collection.tokens_of(kpgen.load("sample"), DEFAULT_PIPELINE, 1)
+    here = part_of_speech.tokens_of(kpgen.load("sample"), DEFAULT_PIPELINE, 1)
     assert printed.strip() == ascii([astuple(one) for one in here])
 
 
@@ -119,3 +119,34 @@ def test_names_with_a_sign_are_whole_except_in_benchmarks():
     own, benchmark = kpgen.extract(docs, "firstphrases").groupby("id")["phrase"].agg(list)
     assert own == ["Programs", "C#", "TCP/IP stack", "cats", "dogs"]
     assert "IP stack" in benchmark and "C#" not in benchmark
+
+
+def recorder():
+    asked = []
+
+    def compute(keys):
+        asked.append(keys)
+        return [key.upper() for key in keys]
+
+    return asked, compute
+
+
+def test_each_key_is_computed_once():
+    cache, (asked, compute) = LRUCache(10), recorder()
+    assert recall(cache, ["a", "b", "a"], compute) == ["A", "B", "A"]
+    assert recall(cache, ["b", "c"], compute) == ["B", "C"]
+    assert asked == [["a", "b"], ["c"]]
+
+
+def test_the_least_recently_used_is_forgotten():
+    cache, (asked, compute) = LRUCache(2), recorder()
+    for key in "abacab":
+        recall(cache, [key], compute)
+    assert asked == [["a"], ["b"], ["c"], ["b"]]
+
+
+def test_a_loop_over_more_than_fits_pays_only_for_the_excess():
+    cache, (asked, compute) = LRUCache(3), recorder()
+    for _ in range(3):
+        assert recall(cache, list("abcde"), compute) == list("ABCDE")
+    assert [len(keys) for keys in asked] == [5, 2, 2]

@@ -7,14 +7,13 @@ from rapidfuzz.distance import Levenshtein
 from rapidfuzz.process import extractOne
 
 from kpgen.extraction.background import Background
-from kpgen.extraction.candidates import Document
-from kpgen.extraction.rankers.ranking import Ranking, best_first
+from kpgen.extraction.noun_phrases import ChunkedText, Ranked, best_first
 
 NEIGHBOURS = 2
 MAX_SIMILARITY = 0.8
 
 
-def yake(document: Document, background: Background) -> Ranking:
+def yake(document: ChunkedText, background: Background) -> Ranked:
     """The score is minus YAKE's, so that higher is better here too. A key counts as its best wording.
 
     Unlike in pke, punctuation is not a term, and a short word is not a stop word.
@@ -42,7 +41,7 @@ def yake(document: Document, background: Background) -> Ranking:
             yield candidate, score
 
 
-def _word_scores(document: Document, wanted: set[str]) -> dict[str, float]:
+def _word_scores(document: ChunkedText, wanted: set[str]) -> dict[str, float]:
     """The score of each wanted term. Lower is better."""
     tokens = document.tokens
     sentences = [[at for at in range(*span) if _is_term(tokens.terms[at])] for span in tokens.sentences()]

@@ -1,6 +1,6 @@
 import pytest
 
-from kpgen.extraction.grammar import compile_grammar
+from kpgen.extraction.noun_phrases import compile_grammar
 
 
 def phrases(document):

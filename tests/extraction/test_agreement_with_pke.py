@@ -8,11 +8,18 @@ import pytest
 from spacy.lang.en.stop_words import STOP_WORDS
 
 import kpgen
-from kpgen.extraction.candidates import Candidate, Document, Rules, find_candidates
-from kpgen.extraction.clustering import cluster
-from kpgen.extraction.grammar import DEFAULT_GRAMMAR, compile_grammar
-from kpgen.extraction.rankers import RANKERS, topic_graph, word_graph, yake
-from kpgen.extraction.tokens import TAGS, Tokens
+from kpgen.extraction import graph_rankers, yake
+from kpgen.extraction.graph_rankers import cluster
+from kpgen.extraction.noun_phrases import (
+    DEFAULT_GRAMMAR,
+    ChunkedText,
+    NounPhrase,
+    Rules,
+    compile_grammar,
+    find_candidates,
+)
+from kpgen.extraction.part_of_speech import TAGS, Tokens
+from kpgen.extraction.rankers import RANKERS
 from kpgen.readers.jsonl import read_jsonl
 
 
@@ -27,8 +34,8 @@ def as_document(record):
     starts = tuple(accumulate(map(len, record["sentences"][:-1]), initial=0))
     terms, letters = tuple(map(str.lower, words)), "".join(TAGS[tag] for tag in tags)
     tokens = Tokens(words, terms, stems, letters, bytes([1] * len(words)), starts)
-    candidates = [Candidate(tuple(c["key"].split()), c["text"], c["offsets"]) for c in record["candidates"]]
-    return Document(tokens, candidates, frozenset(STOP_WORDS))
+    candidates = [NounPhrase(tuple(c["key"].split()), c["text"], c["offsets"]) for c in record["candidates"]]
+    return ChunkedText(tokens, candidates, frozenset(STOP_WORDS))
 
 
 def score_pairs(record, name):
@@ -38,7 +45,10 @@ def score_pairs(record, name):
         document_frequencies=lambda _: [candidate["df"] for candidate in record["candidates"]],
         topical_importance=lambda _: record["topical_prior"],
     )
-    ours = {" ".join(c.stems): score for c, score in RANKERS[name.lower()](as_document(record), background)}
+    ours = {
+        " ".join(c.stems): score
+        for c, score in RANKERS[name.lower()].function(as_document(record), background)
+    }
     return np.array([(ours.get(key, np.nan), score) for key, _, score in record["top10"][name]]).T
 
 
@@ -65,8 +75,7 @@ GRAPHS = ["TextRank", "SingleRank", "PositionRank", "TopicalPageRank", "TopicRan
 
 @pytest.mark.parametrize("name", EXACT + GRAPHS)
 def test_scores_are_pkes_once_its_early_stop_is_put_back(records, name, monkeypatch):
-    monkeypatch.setattr(word_graph, "pagerank", stopping_early(1e-4))
-    monkeypatch.setattr(topic_graph, "pagerank", stopping_early(1e-6))
+    monkeypatch.setattr(graph_rankers, "pagerank", stopping_early(1e-4 if name in GRAPHS[:4] else 1e-6))
     # TextRank and SingleRank add 1e-8 for each token before the candidate.
     margin = 1e-5 if name in ("TextRank", "SingleRank") else 0
     same = [np.allclose(*score_pairs(record, name), rtol=1e-6, atol=margin) for record in records]

@@ -6,8 +6,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from pytest import approx
 
-from kpgen.extraction.graphs import pagerank
-from kpgen.extraction.rankers import RANKERS, topic_graph
+from kpgen.extraction import graph_rankers
+from kpgen.extraction.graph_rankers import cluster, pagerank, undirected_graph
+from kpgen.extraction.noun_phrases import NounPhrase
+from kpgen.extraction.rankers import RANKERS
 
 
 def test_first_phrases(rank):
@@ -28,7 +30,7 @@ def test_kp_miner(rank):  # of three occurrences one has several words, so B = 3
     assert scores == approx({"ship control": 3 / 2.3 * log2(3), "sea": 2 * log2(3 / 2)})
 
 
-def test_text_rank_sums_over_a_path_and_ignores_repeats(rank):  # the path of test_graphs.py
+def test_text_rank_sums_over_a_path_and_ignores_repeats(rank):  # the path of three, below
     scores = rank(RANKERS["textrank"], "ship control . control game . control game")
     assert scores == approx({"ship control": 55 / 74, "control game": 55 / 74})
     assert list(scores) == ["ship control", "control game"]  # the earlier wins the tie
@@ -77,7 +79,7 @@ def test_multipartite_rank_boosts_edges_into_a_topics_first_candidate(rank):
 
 
 def test_too_many_candidates_for_a_complete_graph_are_refused(rank, monkeypatch):
-    monkeypatch.setattr(topic_graph, "MAX_CANDIDATES", 3)
+    monkeypatch.setattr(graph_rankers, "MAX_CANDIDATES", 3)
     with pytest.raises(ValueError, match="4 candidates"):
         rank(RANKERS["topicrank"], TOPICS)
 
@@ -106,3 +108,48 @@ def test_any_ranking_is_of_candidates_with_falling_finite_scores(name, words, gr
     assert set(scores) <= {candidate.phrase for candidate in document(text, grammar=grammar).candidates}
     assert np.isfinite(list(scores.values())).all()
     assert list(scores.values()) == sorted(scores.values(), reverse=True)
+
+
+def test_pairs_are_counted_both_ways_without_loops():
+    graph = undirected_graph(np.array([0, 1, 1, 2]), np.array([1, 0, 2, 2]), 3)
+    assert graph.tolist() == [[0, 2, 0], [2, 0, 1], [0, 1, 0]]
+
+
+def test_a_path_of_three():  # end = 0.05 + 0.85 * middle / 2 and middle = 0.05 + 0.85 * 2 * end
+    path = undirected_graph(np.array([0, 1]), np.array([1, 2]), 3)
+    assert pagerank(path) == pytest.approx([19 / 74, 36 / 74, 19 / 74])
+
+
+def test_without_edges_the_walk_is_its_teleport():
+    assert pagerank(np.zeros((2, 2)), np.array([3.0, 1.0])) == pytest.approx([0.75, 0.25])
+
+
+@settings(derandomize=True, deadline=None, max_examples=40, database=None)
+@given(
+    st.integers(0, 10**6), st.sampled_from([1, 5, 40, graph_rankers.SMALL + 30]), st.sampled_from([0, 1, 20])
+)
+def test_the_result_is_stationary_for_small_and_large_graphs(seed, size, edges_per_node):
+    random = np.random.default_rng(seed)
+    graph = undirected_graph(*random.integers(size, size=(2, size * edges_per_node)), size)
+    teleport = random.dirichlet(np.ones(size))
+    dense = graph @ np.eye(size)
+    out = dense.sum(axis=1, keepdims=True)
+    step = np.where(out > 0, dense / np.maximum(out, 1), teleport)
+    mass = pagerank(graph, teleport)
+    assert mass == pytest.approx(0.85 * mass @ step + 0.15 * teleport, abs=1e-12)
+
+
+def test_a_third_of_the_stems_joins_a_topic_and_a_quarter_does_not(document):
+    # Jaccard distances: 2/3 between the ships, and 3/4 between the games.
+    text = "matrix game . ship control . differential game model . safe/ADJ ships"
+    assert cluster(document(text).candidates).tolist() == [0, 1, 2, 1]
+
+
+def test_linkage_is_average():
+    # (b c) is 2/3 from (a b) but 1 from (a), so 5/6 from their topic.
+    candidates = [NounPhrase(tuple(stems), stems, [at]) for at, stems in enumerate(["a", "ab", "bc"])]
+    assert cluster(candidates).tolist() == [0, 0, 1]
+
+
+def test_one_candidate_is_one_topic(document):
+    assert cluster(document("ship").candidates).tolist() == [0]

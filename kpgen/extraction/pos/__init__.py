@@ -1,1 +1,0 @@
-"""Part-of-speech tagging with spaCy."""
