@@ -1,21 +1,29 @@
 """Write a file whole or not at all."""
 
+import glob
 import os
+import platform
+import secrets
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
+from zlib import crc32
+
+import psutil
 
 
 @contextmanager
 def replacing(path: str | Path) -> Iterator[Path]:
     """A hidden file to write, which takes the place of `path` once it is complete.
 
-    Its name is always the same, so that a rerun clears away what a killed process left.
+    Each writer has its own, and the next writer of `path` clears away what a killed process left.
     """
     path = _target(path)
-    partial = path.with_name(f".{path.name[-200:]}.partial")
+    # A process id means something only on its own machine, and a folder may be shared by several.
+    prefix = f".{path.name[-50:]}.{crc32(platform.node().encode()):08x}-"
+    partial = path.with_name(f"{prefix}{os.getpid()}-{secrets.token_hex(4)}.partial")
     try:
-        partial.unlink(missing_ok=True)
+        _clear_abandoned(path.parent, prefix)
         # A private file stays private, also while it is written.
         partial.touch(path.stat().st_mode & 0o777 if path.exists() else 0o666, exist_ok=False)
         yield partial
@@ -39,6 +47,14 @@ def check_outputs(outputs: Sequence[str | Path], inputs: Iterable[Path]) -> None
     for path in inputs:
         if any(map(path.samefile, existing)):
             raise ValueError(f"{path} is an input, and would be overwritten. Name another output.")
+
+
+def _clear_abandoned(folder: Path, prefix: str) -> None:
+    for partial in folder.glob(f"{glob.escape(prefix)}*-*.partial"):
+        process = partial.name.removeprefix(prefix).partition("-")[0]
+        if process.isdecimal() and not psutil.pid_exists(int(process)):
+            with suppress(OSError):  # it is another user's, or another writer was quicker
+                partial.unlink()
 
 
 def _target(path: str | Path) -> Path:

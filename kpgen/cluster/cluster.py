@@ -13,9 +13,8 @@ from kpgen.cluster.resources import share_out
 from kpgen.corpus.documents import as_documents
 from kpgen.generation.generate import generate
 from kpgen.names import check_count
-from kpgen.tagging.summary import Summary
 from kpgen.tagging.tag import Tagger
-from kpgen.tagging.tag_files import tag_files
+from kpgen.tagging.tag_files import Summary, tag_files
 
 log = logging.getLogger(__name__)
 

@@ -9,9 +9,8 @@ from kpgen.corpus.loading import check_source, is_name, load
 from kpgen.readers.listing import list_files
 from kpgen.studies.dataset import DatasetParameters
 from kpgen.studies.parameters import File
-from kpgen.tagging.summary import Summary
 from kpgen.tagging.tag import Tagger
-from kpgen.tagging.tag_files import tag_files
+from kpgen.tagging.tag_files import Summary, tag_files
 from kpgen.tagging.term_lists import file_or_terms
 
 _CONTROLS = {

@@ -1,5 +1,6 @@
 """From a method's whole rankings to the phrases that the user asked for: map, filter and cut."""
 
+from functools import lru_cache
 from itertools import compress
 
 import pandas as pd
@@ -7,11 +8,11 @@ import pandas as pd
 from kpgen.aggregation import dynamic_cut
 from kpgen.corpus.documents import read_fields
 from kpgen.names import check_count
-from kpgen.tagging.filters import Exclusions, word_count
 from kpgen.tagging.methods import DEFAULT_TOP, Method, first
 from kpgen.tagging.tagged import Phrase, Tagged
 from kpgen.tagging.term_lists import Terms, read_entries, read_terms
-from kpgen.tagging.vocabulary import Vocabulary
+from kpgen.tagging.vocabulary import Exclusions, Vocabulary
+from kpgen.text.tokens import is_unspaced
 
 # Present and absent phrases kept of a ranking: enough for @10, though conventions differ on which are which.
 DEPTH = 20
@@ -70,3 +71,14 @@ class Controls:
         selected = first(DEFAULT_TOP, ranking) if listed else method.cut(ranking)
         kept = list(map(max, selected, dynamic_cut([phrase.present for phrase in ranking], DEPTH, DEPTH)))
         return Tagged(list(compress(ranking, kept)), list(compress(selected, kept)))
+
+
+def word_count(phrase: str) -> int:
+    """A hyphenated compound is one word, and so are two characters of Chinese or Japanese."""
+    words = phrase.split()
+    return len(words) if phrase.isascii() else sum(map(_words_in, words))
+
+
+@lru_cache(maxsize=10_000)
+def _words_in(run: str) -> int:
+    return max(1, (sum(map(is_unspaced, run)) + 1) // 2)

@@ -1,18 +1,28 @@
-"""Write rows to a file, in the format that its name asks for."""
+"""The tagged records as tables: each output's columns, its formats, and what is checked before the work.
+
+The user's own columns all stay, under another name where kpgen needs theirs.
+"""
 
 import csv
 import operator
+import sys
 import warnings
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
 from functools import partial
-from itertools import chain
+from itertools import chain, count
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple, TypeAlias
 
-from kpgen.atomic import replacing
+from kpgen.atomic import check_outputs, replacing
+from kpgen.readers.formats import rows_in
+from kpgen.readers.jsonl import read_jsonl
+from kpgen.readers.listing import list_files
 from kpgen.report.escaping import spreadsheet
-from kpgen.tagging.cells import Rows, as_json, cell_text
-from kpgen.tagging.xlsx import write_xlsx
+from kpgen.tagging import xlsx
+from kpgen.tagging.resume import Spool
+from kpgen.tagging.tagged import Offset, Tagged
+from kpgen.tagging.xlsx import Rows, as_json, cell_text, write_xlsx
 
 
 class Sheet(NamedTuple):
@@ -69,3 +79,164 @@ _WRITERS: dict[str, Callable[..., None]] = {
     ".xlsx": write_xlsx,
     ".jsonl": _write_jsonl,
 }
+
+
+NOTE = "keyphrases_note"
+LONG_HEADER = ["id", "rank", "phrase", "score", "present", "offsets"]
+_ADDED = ["keyphrases", NOTE]
+_DIGITS = 4
+
+
+class TaggedRow(NamedTuple):
+    id: str
+    cells: list[Any]  # the user's, one for each of their columns
+    tagged: Tagged
+    note: str
+    repeat: bool
+
+
+TaggedRows: TypeAlias = Callable[[], Iterable[TaggedRow]]
+
+
+def wide_table(columns: list[str], records: TaggedRows, with_ids: bool) -> Sheet:
+    """The user's table, then the phrases joined as VOSviewer and bibliometrix expect."""
+
+    def rows() -> Iterator[list[Any]]:
+        for record in records():
+            joined = "; ".join(phrase.text.replace(";", ",") for phrase in record.tagged.cut)
+            yield [*record.cells, joined, record.note, *[record.id] * with_ids]
+
+    added = [*_ADDED, *["record_id"] * with_ids]
+    return Sheet([*_making_room(columns, added), *added], rows)
+
+
+def objects(columns: list[str], records: TaggedRows, own_ids: bool) -> Sheet:
+    """One object for each record, as `kpgen score` reads it. `own_ids`: the user's `id` column will do."""
+    added = [*_ADDED, "ranking", "details"]
+    names = _making_room(columns, added)
+    kept = [at for at, name in enumerate(names) if name != "id" or not own_ids]
+    if "id" in names and not own_ids:
+        names[names.index("id")] = _free("source_id", names)
+
+    def rows() -> Iterator[list[Any]]:
+        for id_, cells, tagged, note, _ in records():
+            details = [
+                {
+                    "phrase": phrase.text,
+                    "score": round(phrase.score, _DIGITS),
+                    "present": phrase.present,
+                    "offsets": [span._asdict() for span in phrase.offsets or ()],
+                }
+                for phrase in tagged.cut
+            ]
+            cut, ranking = ([phrase.text for phrase in phrases] for phrases in (tagged.cut, tagged.ranking))
+            yield [id_, *(cells[at] for at in kept), cut, note, ranking, details]
+
+    return Sheet(["id", *(names[at] for at in kept), *added], rows)
+
+
+def long_table(records: TaggedRows) -> Sheet:
+    """A row for each phrase. Repeated records are left out, so that counts made from it are right."""
+
+    def rows() -> Iterator[list[Any]]:
+        for record in records():
+            for rank, (text, score, present, offsets) in enumerate(
+                () if record.repeat else record.tagged.cut, 1
+            ):
+                yield [record.id, rank, text, round(score, _DIGITS), present, _places(offsets or [])]
+
+    return Sheet(LONG_HEADER, rows)
+
+
+def listing(records: TaggedRows) -> Iterator[str]:
+    """Lines to read in a terminal."""
+    for record in records():
+        phrases = "; ".join(phrase.text for phrase in record.tagged.cut)
+        line = f"{record.id}: {phrases}{' ' * bool(phrases)}{f'({record.note})' * bool(record.note)}"
+        yield "".join(filter(str.isprintable, line)).rstrip() + "\n"  # no escape code reaches the terminal
+
+
+def _places(offsets: list[Offset]) -> str:
+    return "; ".join(f"{field} {start}-{end}" for field, start, end in offsets)
+
+
+def _making_room(columns: list[str], added: list[str]) -> list[str]:
+    names = list(columns)
+    for at, name in enumerate(columns):
+        if name.strip().lower() in added:
+            names[at] = _free(f"input_{name}", names)
+    return names
+
+
+def _free(name: str, names: list[str]) -> str:
+    taken = {other.lower() for other in names}
+    choices = (f"{name}_{number}" if number > 1 else name for number in count(1))
+    return next(choice for choice in choices if choice.lower() not in taken)
+
+
+STDOUT = "-"
+
+
+def is_table(out: str | Path) -> bool:
+    """Whether the records are written for a spreadsheet, with their phrases in one cell."""
+    return out != STDOUT and format_of(out) != ".jsonl"
+
+
+def write_records(out: str | Path, spool: Spool, records: TaggedRows) -> None:
+    sheet = objects(spool.columns, records, own_ids=not spool.other_ids)
+    if out == STDOUT:
+        _print(listing(records) if sys.stdout.isatty() else json_lines(*sheet))
+    elif is_table(out):
+        write(out, wide_table(spool.columns, records, with_ids=not spool.id_columns))
+    else:
+        write(out, sheet)
+
+
+def _print(lines: Iterable[str]) -> None:
+    try:
+        sys.stdout.writelines(lines)
+        sys.stdout.flush()
+    except OSError as error:
+        raise type(error)(f"cannot print the records: {error.strerror}.") from None
+
+
+def check_paths(tables: list[Path], report: Path | None, inputs: list[Path], others: list[Path]) -> set[Path]:
+    """Refuse outputs that cannot be written, or would replace the `inputs` or the `others` that are read.
+
+    Gives the files that are no records, should they lie in a folder of those: `others`, and earlier outputs.
+    """
+    for table in tables:
+        format_of(table)
+    skip = {path.resolve() for path in (*others, *filter(_is_earlier_output, tables))}
+    check_outputs(tables if report is None else [*tables, report], [*list_files(inputs, skip), *others])
+    if report is not None and report.suffix.lower() not in (".html", ".htm"):
+        raise ValueError(f"the report is a web page, so end {report} in .html.")
+    return skip
+
+
+def _is_earlier_output(path: Path) -> bool:
+    with suppress(ValueError):
+        if path.is_file():
+            header = list(next(rows_in(path) or read_jsonl(path), []))
+            return NOTE in header or header == LONG_HEADER
+    return False
+
+
+def check_limits(table: str | Path, spool: Spool) -> None:
+    """Say what will pass Excel's limits."""
+    kind = format_of(table)
+    if spool.oversize:
+        fate = "Each continues in columns named '… (part 2)' and so on."
+        if kind != ".xlsx":
+            fate = "They are written whole, but Excel would misread their rows: for Excel, write xlsx."
+        warnings.warn(
+            f"{spool.oversize.total():,} cell(s) in {', '.join(map(repr, spool.oversize))} pass the "
+            f"{xlsx.MAX_CHARACTERS:,} characters that a cell of Excel holds. {fate}",
+            stacklevel=3,
+        )
+    if kind == ".xlsx":
+        xlsx.check_columns(len(spool.columns) + 3)
+        if spool.records > xlsx.MAX_ROWS:
+            warnings.warn(
+                f"a sheet holds {xlsx.MAX_ROWS:,} records, so the rest go in further sheets.", stacklevel=3
+            )

@@ -1,22 +1,127 @@
-"""Documents with their phrases highlighted, for a notebook."""
+"""Documents with their phrases highlighted, for a notebook and for the report."""
 
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from itertools import groupby
+from itertools import groupby, pairwise
+from typing import Any, NamedTuple
 
 import pandas as pd
+from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from kpgen.corpus.documents import as_documents
-from kpgen.evaluation.predictions import Predictions
+from kpgen.corpus.documents import as_documents, read_fields
+from kpgen.evaluation.predictions import Predictions, answers
 from kpgen.names import check_count
-from kpgen.tagging.marking import Piece, Record, marked_records
-from kpgen.tagging.templating import TEMPLATES
+from kpgen.tagging.tagged import Offset, locate
+from kpgen.text.spelling import spelling_key
+
+
+def counted(number: int, noun: str = "") -> str:
+    """`1 record`, `5,000 records`, or with no noun `5,000`."""
+    return f"{number:,} {noun}{'s' * (number != 1)}" if noun else f"{number:,}"
+
+
+TEMPLATES = Environment(
+    loader=PackageLoader("kpgen.tagging"),
+    autoescape=True,
+    undefined=StrictUndefined,
+    trim_blocks=True,
+    lstrip_blocks=True,
+)
+TEMPLATES.filters["counted"] = counted
+TEMPLATES.policies["json.dumps_kwargs"] = {"separators": (",", ":"), "ensure_ascii": False}
+
+
+# A stretch of text, and the positions in the record's list of the phrases that cover it.
+Segment = tuple[str, list[int]]
+
+
+class MarkedRecord(NamedTuple):
+    """A document as pages show it. It holds only what JSON can."""
+
+    id: str
+    year: int | None
+    doi: str
+    title: list[Segment]
+    abstract: list[Segment]
+    phrases: list[tuple[str, bool]]  # best first, each with whether it is in the text
+
+    def listed(self, present: bool) -> list[str]:
+        return [phrase for phrase, is_present in self.phrases if is_present == present]
+
+
+def marked_records(docs: pd.DataFrame, predictions: Predictions) -> list[MarkedRecord]:
+    """Each document with its selected phrases. Predictions for other documents are ignored."""
+    predictions = _only(predictions, set(docs["id"].tolist()))
+    selected = [_distinct(answer.selected) for answer in answers(predictions, docs)]
+    fields = docs.reindex(columns=["id", "year", "doi", "title", "abstract"]).astype(object)
+    rows = fields.where(fields.notna(), None).itertuples(index=False)
+    return list(map(_record, rows, selected, _offsets(docs, predictions, selected)))
+
+
+def segments(text: str, spans: Iterable[tuple[int, int, int]]) -> list[Segment]:
+    """The whole of `text`, cut wherever one of the (start, end, phrase) spans starts or ends."""
+    changes: defaultdict[int, Counter[int]] = defaultdict(Counter)
+    for start, end, phrase in spans:
+        changes[start][phrase] += 1
+        changes[end][phrase] -= 1
+    covering: Counter[int] = Counter()
+    found = []
+    for start, end in pairwise(sorted({0, len(text), *changes})):
+        covering += changes[start]  # which drops the phrases that fall to zero
+        found.append((text[start:end], sorted(covering)))
+    return found
+
+
+def _record(doc: Any, phrases: list[str], offsets: Sequence[Sequence[Offset]]) -> MarkedRecord:
+    spans: dict[str, list[tuple[int, int, int]]] = {"title": [], "abstract": []}
+    for number, places in enumerate(offsets):
+        for field, start, end in places:
+            spans[field].append((start, end, number))
+    return MarkedRecord(
+        doc.id,
+        doc.year,
+        doc.doi or "",
+        segments(doc.title, spans["title"]),
+        segments(doc.abstract, spans["abstract"]),
+        [(phrase, bool(places)) for phrase, places in zip(phrases, offsets, strict=True)],
+    )
+
+
+def _only(predictions: Predictions, ids: set[str]) -> Predictions:
+    if isinstance(predictions, Mapping):
+        return {id_: phrases for id_, phrases in predictions.items() if str(id_) in ids}
+    if isinstance(predictions, pd.DataFrame) and "id" in predictions:
+        return predictions[predictions["id"].astype(str).isin(ids)]
+    return predictions  # `answers` says what is wrong with it
+
+
+def _distinct(phrases: list[str]) -> list[str]:
+    first: dict[str, str] = {}
+    for phrase in phrases:
+        first.setdefault(spelling_key(phrase), phrase)
+    return [phrase for key, phrase in first.items() if key]
+
+
+def _offsets(docs: pd.DataFrame, predictions: Any, selected: list[list[str]]) -> list[list[list[Offset]]]:
+    """The table's own if it has them: only they know the synonym behind a vocabulary's term."""
+    # Saved as CSV and read again, the lists are text.
+    if not isinstance(predictions, pd.DataFrame) or set(map(type, predictions.get("offsets", []))) != {list}:
+        pairs = zip(selected, read_fields(docs), strict=True)
+        return [[locate(phrase, fields) for phrase in phrases] for phrases, fields in pairs]
+    ids, phrases, offsets = (predictions[name].tolist() for name in ("id", "phrase", "offsets"))
+    given = dict(zip(zip(map(str, ids), phrases, strict=True), offsets, strict=True))
+    return [
+        [given[id_, phrase] for phrase in phrases]
+        for id_, phrases in zip(docs["id"].tolist(), selected, strict=True)
+    ]
 
 
 @dataclass(frozen=True, repr=False)
 class Highlighted:
     """The first `records` of `total`. A notebook shows them in colour, and a terminal with brackets."""
 
-    records: list[Record]
+    records: list[MarkedRecord]
     total: int
 
     def to_html(self) -> str:
@@ -45,10 +150,10 @@ def highlight(
     return Highlighted(marked_records(docs.iloc[:limit], predictions), len(docs))
 
 
-def _bracketed(record: Record) -> str:
-    def text(pieces: list[Piece]) -> str:
-        runs = groupby(pieces, lambda piece: "[{}]" if piece[1] else "{}")
-        return "".join(form.format("".join(piece for piece, _ in run)) for form, run in runs)
+def _bracketed(record: MarkedRecord) -> str:
+    def text(segments: list[Segment]) -> str:
+        runs = groupby(segments, lambda segment: "[{}]" if segment[1] else "{}")
+        return "".join(form.format("".join(segment for segment, _ in run)) for form, run in runs)
 
     absent = "; ".join(record.listed(present=False))
     lines = [text(record.title), text(record.abstract), absent and f"Not in the text: {absent}"]

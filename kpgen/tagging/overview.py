@@ -1,30 +1,36 @@
-"""What a tagged collection is about: its top phrases, their trend by year, and the records to list."""
+"""What a tagged collection is about: its top phrases, their trend by year, and the HTML report.
+
+The report is one file that loads nothing, and runs no script but its own.
+"""
 
 import json
+import sqlite3
+from base64 import b64encode
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from hashlib import sha256
+from importlib.resources import files
 from itertools import islice
+from math import ceil
 from pathlib import Path
+from typing import Any
 
 import pandas as pd
+from markupsafe import Markup
 
+import kpgen
 from kpgen.atomic import replacing
 from kpgen.corpus.documents import as_documents
 from kpgen.evaluation.predictions import Predictions
-from kpgen.tagging import page
-from kpgen.tagging.highlight import Highlighted
-from kpgen.tagging.marking import Record, marked_records
-from kpgen.tagging.repeats import Repeats
-from kpgen.tagging.scratch import scratch_database
-from kpgen.tagging.spellings import Spellings
-from kpgen.tagging.templating import counted
-from kpgen.tagging.years import enough
-from kpgen.text.spelling import spelling_key
+from kpgen.tagging.duplicates import Repeats, Spellings, scratch_database
+from kpgen.tagging.highlight import TEMPLATES, Highlighted, MarkedRecord, counted, marked_records
 
 # What a browser opens at once and searches without a pause. Totals count the records past it too.
 MAX_RECORDS, MAX_CHARACTERS = 20_000, 50_000_000
 _SCHEMA = """
-CREATE TABLE uses (key, year, phrase, records, ranks, PRIMARY KEY (key, year)) WITHOUT ROWID;
+CREATE TABLE uses (phrase, year, records, ranks, PRIMARY KEY (phrase, year)) WITHOUT ROWID;
+CREATE TABLE respelt (phrase PRIMARY KEY, spelling) WITHOUT ROWID;
+CREATE TABLE totals (phrase, year, records, ranks, PRIMARY KEY (phrase, year)) WITHOUT ROWID;
 CREATE TABLE listed (record);
 """
 
@@ -38,7 +44,7 @@ class Overview:
     def __init__(self, title: str, method: str) -> None:
         self.title, self.method = title, method
         self.records = self.repeats = self.untagged = self.listed = 0
-        self._characters = 0
+        self._characters, self._totalled = 0, False
         self._years: Counter[int | None] = Counter()
         self._repeats, self._spellings = Repeats(), Spellings()
         self._database = scratch_database(self, _SCHEMA)
@@ -51,7 +57,8 @@ class Overview:
         """Count the documents' selected phrases."""
         marked = marked_records(docs, predictions)
         # Repeats count towards the spelling, so that it is the same as in the tagged table.
-        self._spellings.add(phrase for record in marked for phrase, _ in record.phrases)
+        self._spellings.add(docs, ([phrase for phrase, _ in record.phrases] for record in marked))
+        self._totalled = False
         firsts = self._repeats.first_ids(docs)
         records = [record for record, first in zip(marked, firsts, strict=True) if not first]
         self.records += len(records)
@@ -59,10 +66,10 @@ class Overview:
         self.untagged += sum(not record.phrases for record in records)
         self._years.update(record.year for record in records)
         self._database.executemany(
-            "INSERT INTO uses VALUES (?, ?, ?, 1, ?) "
+            "INSERT INTO uses VALUES (?, ?, 1, ?) "
             "ON CONFLICT DO UPDATE SET records = records + 1, ranks = ranks + excluded.ranks",
             (
-                (spelling_key(phrase), record.year or 0, phrase, rank)
+                (phrase, record.year or 0, rank)
                 for record in records
                 for rank, (phrase, _) in enumerate(record.phrases)
             ),
@@ -76,7 +83,7 @@ class Overview:
     @property
     def phrases(self) -> int:
         """How many distinct phrases there are."""
-        return self._database.execute("SELECT COUNT(DISTINCT key) FROM uses").fetchone()[0]
+        return self._totals("SELECT COUNT(DISTINCT phrase) FROM totals").fetchone()[0]
 
     @property
     def undated(self) -> int:
@@ -87,13 +94,13 @@ class Overview:
 
         In a tie, the phrase that its records rank higher comes first.
         """
-        rows = self._database.execute(
-            "SELECT phrase, SUM(records) AS total FROM uses GROUP BY key "
-            "ORDER BY total DESC, SUM(ranks), key LIMIT ?",
-            [n],
+        rows = self._totals(
+            "SELECT phrase, SUM(records) AS total FROM totals GROUP BY phrase "
+            "ORDER BY total DESC, SUM(ranks), LOWER(phrase), phrase LIMIT ?",
+            n,
         )
         return pd.DataFrame(
-            [(self._spellings.of(phrase), total, 100 * total / self.records) for phrase, total in rows],
+            [(phrase, total, 100 * total / self.records) for phrase, total in rows],
             columns=["phrase", "records", "share"],
         )
 
@@ -107,9 +114,7 @@ class Overview:
         least = enough(total for _, total in years)
         rows = []
         for phrase in self.top_phrases(n)["phrase"].tolist():
-            found = self._database.execute(
-                "SELECT year, records FROM uses WHERE key = ?", [spelling_key(phrase)]
-            )
+            found = self._totals("SELECT year, records FROM totals WHERE phrase = ?", phrase)
             counts = Counter(dict(found))
             rows += [
                 (phrase, year, counts[year], total, 100 * counts[year] / total, total < least)
@@ -117,10 +122,10 @@ class Overview:
             ]
         return pd.DataFrame(rows, columns=["phrase", "year", "records", "total", "share", "small"])
 
-    def listing(self) -> Iterator[Record]:
+    def listing(self) -> Iterator[MarkedRecord]:
         """The first records, up to the limits, with their phrases in the collection's spelling."""
         for (text,) in self._database.execute("SELECT record FROM listed ORDER BY rowid"):
-            record = Record(*json.loads(text))
+            record = MarkedRecord(*json.loads(text))
             spelt = [(self._spellings.of(phrase), present) for phrase, present in record.phrases]
             yield record._replace(phrases=spelt)
 
@@ -131,8 +136,20 @@ class Overview:
     def save(self, path: str | Path) -> Path:
         """Write the report: one HTML file that needs nothing else."""
         with replacing(path) as partial, partial.open("w", encoding="utf-8", errors="replace") as file:
-            file.writelines(page.render(self))
+            file.writelines(_page(self))
         return Path(path)
+
+    def _totals(self, query: str, *values: object) -> sqlite3.Cursor:
+        """Query the counts by spelling, which is only settled once the last record has been added."""
+        if not self._totalled:
+            self._database.executescript("DELETE FROM respelt; DELETE FROM totals;")
+            self._database.executemany("INSERT INTO respelt VALUES (?, ?)", self._spellings.changes())
+            self._database.execute(
+                "INSERT INTO totals SELECT COALESCE(spelling, phrase), year, SUM(records), SUM(ranks) "
+                "FROM uses LEFT JOIN respelt USING (phrase) GROUP BY 1, 2"
+            )
+            self._totalled = True
+        return self._database.execute(query, values)
 
 
 def overview(docs: pd.DataFrame | list[str], predictions: Predictions, method: str | None = None) -> Overview:
@@ -144,3 +161,60 @@ def overview(docs: pd.DataFrame | list[str], predictions: Predictions, method: s
     found = Overview(title, method or getattr(predictions, "attrs", {}).get("method", ""))
     found.add(as_documents(docs), predictions)
     return found
+
+
+def enough(totals: Iterable[int]) -> int:
+    """The fewest records for a year's share to count: 30, or a tenth of the largest year's if that is more.
+
+    An export's first years are often thin. Their chance peaks would otherwise read as a decline.
+    """
+    return max(30, ceil(max(totals, default=0) / 10))
+
+
+def ceiling(years: pd.DataFrame) -> float:
+    """The share to scale a phrase's trend to. One record of a year's two must not flatten all other years."""
+    return max(years["share"][~years["small"]], default=0) or years["share"].max() or 100
+
+
+TOP_PHRASES = 20
+
+
+def _page(overview: Overview) -> Iterator[str]:
+    """The page in parts, so that its records never all lie in memory."""
+    style, script = (
+        (files("kpgen.tagging") / "templates" / name).read_text(encoding="utf-8")
+        for name in ("report.css", "report.js")
+    )
+    trends = {phrase: _columns(years) for phrase, years in overview.trend(TOP_PHRASES).groupby("phrase")}
+    years = next(iter(trends.values()), [])
+    return TEMPLATES.get_template("report.html").generate(
+        overview=overview,
+        top=overview.top_phrases(TOP_PHRASES).to_dict("records"),
+        trends=trends,
+        years=years if len(years) > 1 else [],
+        enough=enough(year["total"] for year in years),
+        records=(record._asdict() for record in overview.listing()),
+        version=kpgen.__version__,
+        style=Markup(style),
+        script=Markup(script),
+        policy=f"default-src 'none'; style-src {_hash(style)}; script-src {_hash(script)}; img-src data:; "
+        "base-uri 'none'; form-action 'none'; require-trusted-types-for 'script'",
+    )
+
+
+def _columns(years: pd.DataFrame) -> list[dict[str, Any]]:
+    """One phrase's years, each with a label and the height of its column in percent."""
+    top = ceiling(years)
+    return [
+        year
+        | {
+            "height": min(100, round(100 * year["share"] / top)),
+            "label": f"{year['year']}: {year['records']:,} of {counted(year['total'], 'record')} "
+            f"({year['share']:.1f}%)",
+        }
+        for year in years.to_dict("records")
+    ]
+
+
+def _hash(source: str) -> str:
+    return f"'sha256-{b64encode(sha256(source.encode()).digest()).decode()}'"

@@ -1,9 +1,11 @@
-"""Read the input once, learn what the outputs must hold, and keep the chunks on disk for later passes."""
+"""A job's working files: the spool of its input, read once, and the journal from which it resumes."""
 
+import errno
 import json
 import pickle
 import sqlite3
 import time
+import zlib
 from collections import Counter
 from collections.abc import Iterator, Mapping
 from contextlib import closing, contextmanager, suppress
@@ -15,12 +17,13 @@ import pandas as pd
 
 from kpgen.corpus.documents import readable
 from kpgen.corpus.files import CHUNK_CHARACTERS
-from kpgen.tagging.cells import cell_text
-from kpgen.tagging.repeats import Repeats
+from kpgen.paths import cache
+from kpgen.tagging.duplicates import Repeats
 from kpgen.tagging.tag import Tagger
-from kpgen.tagging.tagged import Phrase, Span, Tagged
-from kpgen.tagging.xlsx import pieces
+from kpgen.tagging.tagged import Offset, Phrase, Tagged
+from kpgen.tagging.xlsx import cell_parts, cell_text
 
+_NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 _KEPT_SECONDS = 30 * 24 * 3600
 
 
@@ -37,42 +40,90 @@ class Journal:
         return bool(self._database.execute("SELECT 1 FROM results WHERE key = ?", [key]).fetchone())
 
     def __getitem__(self, key: str) -> Tagged:
-        (text,) = self._database.execute("SELECT result FROM results WHERE key = ?", [key]).fetchone()
-        ranking, *rest = json.loads(text)
-        phrases = [Phrase._make([*fields, spans and [*map(Span._make, spans)]]) for *fields, spans in ranking]
+        (packed,) = self._database.execute("SELECT result FROM results WHERE key = ?", [key]).fetchone()
+        ranking, *rest = json.loads(zlib.decompress(packed))
+        phrases = [
+            Phrase._make([*fields, spans and [*map(Offset._make, spans)]]) for *fields, spans in ranking
+        ]
         return Tagged(phrases, *rest)
 
     def update(self, results: Mapping[str, Tagged]) -> None:
         """Store all of the results or, if the process is killed, none."""
         with self._database:
-            rows = ((key, json.dumps(tagged, separators=(",", ":"))) for key, tagged in results.items())
+            # zlib adds a checksum, by which a damaged result is known.
+            rows = ((key, zlib.compress(json.dumps(tagged).encode(), 1)) for key, tagged in results.items())
             self._database.executemany("INSERT OR IGNORE INTO results VALUES (?, ?)", rows)
 
 
 @contextmanager
-def opened(folder: Path, run: str, resume: bool) -> Iterator[Journal]:
+def working_folder() -> Iterator[Path]:
+    """Where spools and journals lie. They hold the user's records, so no other user may read them."""
+    folder = cache() / "tagging"
+    try:
+        folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+        with suppress(OSError):  # not every file system has permissions
+            folder.chmod(0o700)
+        yield folder
+    except (sqlite3.OperationalError, OSError) as error:
+        if isinstance(error, OSError) and folder.is_dir() and error.errno not in _NO_ROOM:
+            raise
+        reason = getattr(error, "strerror", error)
+        raise OSError(
+            f"cannot keep working files in {folder}: {reason}. Make room, or set KPGEN_CACHE."
+        ) from None
+
+
+@contextmanager
+def open_journal(folder: Path, run: str, resume: bool) -> Iterator[Journal]:
     """The journal of a run. It is deleted when the block ends well, and else after a month."""
     for other in folder.glob("*.sqlite*"):
         with suppress(FileNotFoundError):  # another run has just finished
             if time.time() - other.stat().st_mtime > _KEPT_SECONDS:
                 other.unlink()
     path = folder / f"{run}.sqlite"
-    with closing(sqlite3.connect(path, timeout=0)) as database:
-        try:
-            database.executescript(
-                "PRAGMA locking_mode = EXCLUSIVE; BEGIN EXCLUSIVE;"
-                "CREATE TABLE IF NOT EXISTS results (key PRIMARY KEY, result);"
-                f"{'' if resume else 'DELETE FROM results;'} COMMIT;"
-            )
-        except sqlite3.OperationalError as error:
-            if error.sqlite_errorcode == sqlite3.SQLITE_BUSY:
-                raise OSError("the same job is running already. Wait for it, or stop it.") from None
-            raise
+    try:
+        database = _checked_database(path, resume)
+    except (sqlite3.DatabaseError, UnicodeDecodeError) as error:  # a message may quote the damaged bytes
+        if getattr(error, "sqlite_errorcode", 0) & 0xFF in (sqlite3.SQLITE_FULL, sqlite3.SQLITE_IOERR):
+            raise  # the disk is at fault, and the results may be sound
+        for damaged in folder.glob(f"{path.name}*"):
+            damaged.unlink()
+        database = _checked_database(path, resume)
+    with closing(database):
         yield Journal(database)
     path.unlink(missing_ok=True)
 
 
-class Batch(NamedTuple):
+def _checked_database(path: Path, resume: bool) -> sqlite3.Connection:
+    """Lock a journal for this run, and drop the results that are damaged, so that they are redone."""
+    path.touch(0o600)  # SQLite gives its own temporary files the same permissions
+    database = sqlite3.connect(path, timeout=0)
+    try:
+        database.create_function("intact", 1, _is_intact)
+        database.executescript(
+            "PRAGMA locking_mode = EXCLUSIVE; BEGIN EXCLUSIVE;"
+            "CREATE TABLE IF NOT EXISTS results (key PRIMARY KEY, result);"
+        )
+        if database.execute("PRAGMA integrity_check(1)").fetchall() != [("ok",)]:
+            raise sqlite3.DatabaseError("the journal is damaged")
+        database.execute("DELETE FROM results WHERE NOT (? AND intact(result))", [resume])
+        database.commit()
+    except BaseException as error:
+        database.close()
+        if getattr(error, "sqlite_errorcode", None) == sqlite3.SQLITE_BUSY:
+            raise OSError("the same job is running already. Wait for it, or stop it.") from None
+        raise
+    return database
+
+
+def _is_intact(result: bytes) -> bool:
+    try:
+        return bool(zlib.decompress(result))
+    except (zlib.error, TypeError):
+        return False
+
+
+class SpooledChunk(NamedTuple):
     table: pd.DataFrame  # the user's
     docs: pd.DataFrame
     keys: list[str]  # equal for records that must get the same result
@@ -102,7 +153,9 @@ class Spool:
         self.id_columns = self.id_columns & same if self.records else same
         self.other_ids |= "id" in texts and "id" not in same
         self.columns += [name for name in texts if name not in self.columns]
-        self.oversize.update(name for name, cells in texts.items() for cell in cells if len(pieces(cell)) > 1)
+        self.oversize.update(
+            name for name, cells in texts.items() for cell in cells if len(cell_parts(cell)) > 1
+        )
 
         by_id = ["id"] if tagger.samples else []
         shaping = [name for name in ("title", "abstract", "genre", "as_is", *by_id) if name in docs]
@@ -110,7 +163,7 @@ class Spool:
         keys = [blake2b(ascii(row).encode(), digest_size=16).hexdigest() for row in rows]
         self._digest.update("".join(keys).encode())
         filled = ([bool(text.strip()) for text in cleaned[name].tolist()] for name in ("title", "abstract"))
-        batch = Batch(table, docs, keys, self._repeats.first_ids(cleaned), *filled)
+        batch = SpooledChunk(table, docs, keys, self._repeats.first_ids(cleaned), *filled)
         pickle.dump(batch, self._file)
         self._batches += 1
         self.records += len(docs)
@@ -119,7 +172,7 @@ class Spool:
     def fingerprint(self) -> str:
         return self._digest.hexdigest()
 
-    def __iter__(self) -> Iterator[Batch]:
+    def __iter__(self) -> Iterator[SpooledChunk]:
         self._file.seek(0)
         return (pickle.load(self._file) for _ in range(self._batches))
 

@@ -1,11 +1,10 @@
-"""The whole job of `kpgen tag`."""
+"""The whole job of `kpgen tag`, and its summary."""
 
-import errno
 import os
-import sqlite3
 import sys
+from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
+from dataclasses import dataclass, field
 from functools import partial
 from hashlib import sha256
 from pathlib import Path
@@ -17,21 +16,20 @@ from tqdm import tqdm
 
 import kpgen
 from kpgen.corpus.files import read_records
-from kpgen.paths import cache
 from kpgen.readers.columns import Columns
 from kpgen.readers.listing import Paths, as_paths
-from kpgen.tagging import checks, outputs, sheets
-from kpgen.tagging import export as formats
-from kpgen.tagging import resume as journal
-from kpgen.tagging.results import Results
-from kpgen.tagging.resume import Spool
-from kpgen.tagging.summary import Summary
+from kpgen.tagging import export
+from kpgen.tagging.duplicates import Spellings
+from kpgen.tagging.export import TaggedRow
+from kpgen.tagging.highlight import counted
+from kpgen.tagging.overview import Overview
+from kpgen.tagging.resume import Journal, Spool, SpooledChunk, open_journal, working_folder
 from kpgen.tagging.tag import Tagger
-from kpgen.tagging.tagged import Tagged, located
+from kpgen.tagging.tagged import Tagged, as_table, located
+from kpgen.text.language import language_name, unread_note
 
 # Records between two saves: a few seconds' work. A ranker's statistics are computed anew for each chunk.
 CHUNK, CHUNK_FOR_RANKERS = 250, 1000
-_NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 
 Spread: TypeAlias = Callable[[Callable[[Any], Any], Iterable[Any]], Iterable[Any]]
 
@@ -49,7 +47,7 @@ def tag_files(
     progress: bool = True,
     spread: Spread = map,
     **options: Any,
-) -> Summary:
+) -> "Summary":
     """Tag the records in files or folders, with any `options` of `kpgen.tag`, a chunk at a time.
 
     out: the user's table with keyphrases added, as .csv, .tsv, .xlsx or .jsonl, or "-" to print it.
@@ -60,8 +58,8 @@ def tag_files(
     spread: calls a function on each chunk and yields the results in any order, as a cluster does.
     """
     inputs = as_paths(paths)
-    tables = as_paths(path for path in (None if out == outputs.STDOUT else out, long) if path is not None)
-    skip = checks.check_paths(tables, None if report is None else Path(report), inputs, _files_among(options))
+    tables = as_paths(path for path in (None if out == export.STDOUT else out, long) if path is not None)
+    skip = export.check_paths(tables, None if report is None else Path(report), inputs, _files_among(options))
     if options.get("model") is not None:
         options["generation"] = {
             "progress": progress and sys.stderr.isatty(),
@@ -69,23 +67,23 @@ def tag_files(
         }
     tagger = Tagger(**options)
 
-    with _working_folder() as folder, TemporaryFile(dir=folder) as file:
+    with working_folder() as folder, TemporaryFile(dir=folder) as file:
         spool = Spool(file)
         for table, docs in read_records(inputs, Columns(id, title, abstract), CHUNK, skip):
             spool.add(table, docs, tagger)
-        if out is not None and outputs.is_table(out):
-            checks.check_limits(out, spool)
-        detailed = out is None or not outputs.is_table(out) or bool(long or report or overview)
+        if out is not None and export.is_table(out):
+            export.check_limits(out, spool)
+        detailed = out is None or not export.is_table(out) or bool(long or report or overview)
         job = kpgen.__version__, spool.fingerprint, tagger.fingerprint, [*map(Path.resolve, tables)], detailed
         run = sha256(ascii(job).encode()).hexdigest()
         # The sample store resumes a model's work, and it alone knows whether the model is still the same.
-        with journal.opened(folder, run, resume=tagger.model is None) as done:
+        with open_journal(folder, run, resume=tagger.model is None) as done:
             _tag_the_rest(spool, tagger, detailed, done, progress, spread)
-            results = Results(spool, done, tagger.name)
+            results = _FinishedJob(spool, done, tagger.name)
             if out is not None:
-                outputs.write_records(out, spool, results.records)
+                export.write_records(out, spool, results.records)
             if long is not None:
-                formats.write(long, sheets.long_table(results.records))
+                export.write(long, export.long_table(results.records))
             if overview or report is not None:
                 results.summary.overview = results.overview(inputs)
                 if report is not None:
@@ -99,23 +97,8 @@ def _files_among(options: dict[str, Any]) -> list[Path]:
     return list(filter(os.path.isfile, as_paths(value for value in values if isinstance(value, str | Path))))
 
 
-@contextmanager
-def _working_folder() -> Iterator[Path]:
-    folder = cache() / "tagging"
-    try:
-        folder.mkdir(parents=True, exist_ok=True)
-        yield folder
-    except (sqlite3.DatabaseError, OSError) as error:
-        if isinstance(error, OSError) and folder.is_dir() and error.errno not in _NO_ROOM:
-            raise
-        reason = getattr(error, "strerror", error)
-        raise OSError(
-            f"cannot keep working files in {folder}: {reason}. Make room, or set KPGEN_CACHE."
-        ) from None
-
-
 def _tag_the_rest(
-    spool: Spool, tagger: Tagger, detailed: bool, done: journal.Journal, progress: bool, spread: Spread
+    spool: Spool, tagger: Tagger, detailed: bool, done: Journal, progress: bool, spread: Spread
 ) -> None:
     if progress and len(done):
         print(f"Resuming: {len(done):,} records were tagged before.", file=sys.stderr)
@@ -139,3 +122,96 @@ def _by_key(tagger: Tagger, detailed: bool, docs: pd.DataFrame) -> dict[str, Tag
     results = tagger.each(docs.reset_index(drop=True))
     kept = located(docs, results, only_cut=True) if detailed else map(Tagged.only_cut, results)
     return dict(zip(docs.index, kept, strict=True))
+
+
+@dataclass
+class Summary:
+    """A repeated record counts in `records` and `repeats`, and in nothing else."""
+
+    method: str
+    records: int = 0
+    repeats: int = 0
+    no_abstract: int = 0
+    no_phrase: int = 0
+    partly_read: int = 0
+    languages: Counter[str] = field(default_factory=Counter)  # of the unreadable records
+    overview: Overview | None = field(default=None, repr=False)
+
+    @property
+    def unreadable(self) -> int:
+        return self.languages.total()
+
+    def count(self, tagged: Tagged, repeat: bool, has_abstract: bool) -> None:
+        self.records += 1
+        if repeat:
+            self.repeats += 1
+            return
+        self.no_abstract += not has_abstract
+        self.no_phrase += not any(tagged.selected)
+        if tagged.unreadable:
+            self.languages[tagged.foreign] += 1
+        elif tagged.foreign:
+            self.partly_read += 1
+
+    def __str__(self) -> str:
+        lines = [
+            f"Tagged {counted(self.records, 'record')} with {self.method}: "
+            f"{self.no_abstract:,} had no abstract, and {self.no_phrase:,} gave no phrase."
+        ]
+        if self.unreadable:
+            lines.append(
+                f"Of the latter, {self.unreadable:,} could not be read. {unread_note(self.languages)}"
+            )
+        if self.partly_read:
+            lines.append(f"Read in part, since the rest is in another language: {self.partly_read:,}.")
+        if self.repeats:
+            lines.append(f"Repeats of an earlier record, which totals leave out: {self.repeats:,}.")
+        return "\n".join(lines)
+
+
+def note(tagged: Tagged, repeated: str, has_title: bool, has_abstract: bool) -> str:
+    """Why a record has no phrases, or fewer than it might, and which record it repeats."""
+    notes = [f"repeat of {repeated}"] if repeated else []
+    if not has_abstract:
+        notes.append("no abstract" if has_title else "no text")
+    if tagged.foreign:
+        notes.append(f"{'' if tagged.unreadable else 'partly '}unreadable: {language_name(tagged.foreign)}")
+    elif (has_title or has_abstract) and not any(tagged.selected):
+        notes.append("no phrase")
+    return "; ".join(notes)
+
+
+class _FinishedJob:
+    def __init__(self, spool: Spool, journal: Journal, method: str) -> None:
+        self._spool, self._journal = spool, journal
+        self.summary, self._spellings = Summary(method), Spellings()
+        for batch in spool:
+            results = [journal[key] for key in batch.keys]
+            self._spellings.add(batch.docs, ([phrase.text for phrase in tagged.cut] for tagged in results))
+            for tagged, repeated, has_abstract in zip(
+                results, batch.repeats, batch.has_abstract, strict=True
+            ):
+                self.summary.count(tagged, bool(repeated), has_abstract)
+
+    def records(self) -> Iterator[TaggedRow]:
+        for batch in self._spool:
+            results = self._spelt(batch)
+            rows = batch.table.reindex(columns=self._spool.columns).to_numpy(object).tolist()
+            notes = map(note, results, batch.repeats, batch.has_title, batch.has_abstract)
+            yield from map(
+                TaggedRow, batch.docs["id"].tolist(), rows, results, notes, map(bool, batch.repeats)
+            )
+
+    def overview(self, inputs: list[Path]) -> Overview:
+        names = [path.resolve().name for path in inputs]
+        title = ", ".join(names[:3]) + (f" and {len(names) - 3:,} more" if len(names) > 3 else "")
+        overview = Overview(title, self.summary.method)
+        for batch in self._spool:
+            overview.add(batch.docs, as_table(batch.docs, [*map(Tagged.only_cut, self._spelt(batch))]))
+        return overview
+
+    def _spelt(self, batch: SpooledChunk) -> list[Tagged]:
+        results = [self._journal[key] for key in batch.keys]
+        for tagged in results:
+            tagged.ranking[:] = [p._replace(text=self._spellings.of(p.text)) for p in tagged.ranking]
+        return results

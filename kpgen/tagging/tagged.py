@@ -9,10 +9,11 @@ import pandas as pd
 from kpgen.corpus.documents import read_fields
 from kpgen.evaluation.predictions import predictions_table
 from kpgen.text.editing import Edited
-from kpgen.text.presence import occurrences, phrase_key
+from kpgen.text.presence import occurrences
+from kpgen.text.spelling import cased_tokens, is_mention, spelling_key
 
 
-class Span(NamedTuple):
+class Offset(NamedTuple):
     """`document[field][start:end]`, where `field` is "title" or "abstract"."""
 
     field: str
@@ -20,23 +21,30 @@ class Span(NamedTuple):
     end: int
 
 
-def locate(phrase: str, fields: dict[str, Edited]) -> list[Span]:
+def locate(phrase: str, fields: dict[str, Edited]) -> list[Offset]:
     """Every occurrence of a phrase in a document's `read_fields`.
 
-    It is sought in the cleaned text, so `CO2` is found in `CO<sub>2</sub>`, and nothing in a URL.
+    It is sought in the cleaned text, so `CO2` is found in `CO<sub>2</sub>`, and nothing in a URL. Words that
+    only share its stems count if it has no other occurrence, since those are what makes it `present`.
     """
-    return [
-        Span(field, *read.original(*span))
-        for field, read in fields.items()
-        for span in occurrences(phrase, read.text)
-    ]
+    found = [(field, span) for field, read in fields.items() for span in occurrences(phrase, read.text)]
+    spelt = [(field, span) for field, span in found if _is_spelt(phrase, fields[field].text, *span)]
+    return [Offset(field, *fields[field].original(*span)) for field, span in spelt or found]
+
+
+def _is_spelt(phrase: str, text: str, start: int, end: int) -> bool:
+    if text[start:end] == phrase:
+        return True
+    fold = str.lower if text.isupper() else str
+    ours, theirs = cased_tokens(fold(phrase)), cased_tokens(fold(text[start:end]))
+    return is_mention(ours, theirs) and is_mention(theirs, ours)
 
 
 class Phrase(NamedTuple):
     text: str
     score: float
     present: bool
-    offsets: list[Span] | None = None  # None until they have been looked for
+    offsets: list[Offset] | None = None  # None until they have been looked for
 
 
 class Tagged(NamedTuple):
@@ -46,6 +54,7 @@ class Tagged(NamedTuple):
     selected: list[bool]
     foreign: str = ""  # the language of text that the method could not read
     unreadable: bool = False  # all of it was such text
+    empty_samples: bool = False  # a model's samples were asked for, and none had a phrase
 
     @property
     def cut(self) -> list[Phrase]:
@@ -56,10 +65,10 @@ class Tagged(NamedTuple):
 
 
 def distinct(ranking: Iterable[Phrase]) -> list[Phrase]:
-    """The ranking with only the first inflection of each phrase."""
+    """The ranking with only the first spelling of each phrase."""
     firsts: dict[str, Phrase] = {}
     for phrase in ranking:
-        firsts.setdefault(phrase_key(phrase.text), phrase)
+        firsts.setdefault(spelling_key(phrase.text), phrase)
     return list(firsts.values())
 
 

@@ -19,6 +19,7 @@ Entry: TypeAlias = tuple[str, list[str]]  # a preferred term and its synonyms
 _REPLACEMENTS = ("replaceby", "use", "preferred", "preferredterm", "preferredlabel", "preflabel")
 _TERMS = ("term", "label", "descriptor", "heading", "subject", "keyword", "keyphrase", "phrase", "name")
 _SYNONYMS = re.compile(r"(synonym|variant|alias|altlabel|alternative|entryterm|usedfor|uf$|nonpreferred).*")
+_ADDRESS = re.compile(r"<(https?|urn):\S+>|https?://\S+")
 _SEPARATOR = re.compile(r"[;|\t\n]")
 
 
@@ -82,10 +83,17 @@ def _from_file(path: Path) -> list[Entry]:
 def _from_rows(rows: Iterable[list[Any]]) -> Iterator[Entry]:
     """Without a header, a row is a preferred term and then its synonyms."""
     table = [cells for row in rows if any(cells := [str(cell).strip() for cell in row])]
+    if table and _ADDRESS.fullmatch(table[0][0]):
+        # Annif's layout is an address, a label and perhaps a notation, with no header.
+        yield from ((term, []) for row in table for term in _terms(row[1:2]))
+        return
     names = (
         [re.sub(r"^skos:|[\W_]", "", name.lower()).removesuffix("s") for name in table[0]] if table else []
     )
     named = [names.index(name) for name in (*_REPLACEMENTS, *_TERMS) if name in names]
+    if not named and "uri" in names:  # Annif's CSV has a label for each language, as in `label_en`
+        labels = [name for name in ("labelen", *names) if name.startswith("label") and name in names]
+        named = [names.index(name) for name in labels[:1]]
     if not named:
         for row in table:
             if terms := _split(row):
@@ -102,7 +110,7 @@ def _from_rows(rows: Iterable[list[Any]]) -> Iterator[Entry]:
 
 
 def _split(cells: Iterable[str]) -> list[str]:
-    return _terms(part for cell in cells for part in _SEPARATOR.split(cell))
+    return _terms(part for cell in cells for part in _SEPARATOR.split(cell) if not _ADDRESS.fullmatch(part))
 
 
 def _terms(items: Any) -> list[str]:

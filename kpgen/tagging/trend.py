@@ -12,7 +12,7 @@ from matplotlib.ticker import MaxNLocator
 from scipy.stats import binomtest
 
 from kpgen.report.plotting import COLOURS, PAGE, canvas
-from kpgen.tagging.years import ceiling
+from kpgen.tagging.overview import ceiling
 
 _ACROSS, _TITLE_WIDTH = 4, 20
 _BLUE, _SKY, _GREY, _MIST = COLOURS[5], "#D3E9F7", COLOURS[1], "#F0F0F0"

@@ -1,20 +1,44 @@
-"""A controlled vocabulary: find its terms and their synonyms in a text, and rank them as a method would."""
+"""Find a user's terms in a text: those of a controlled vocabulary, and those to exclude."""
 
 import re
 import warnings
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
-from kpgen.tagging.filters import Exclusions
-from kpgen.tagging.tagged import Phrase, Span, distinct
+from kpgen.tagging.tagged import Offset, Phrase
 from kpgen.tagging.term_lists import Entry
 from kpgen.text.editing import Edited
-from kpgen.text.presence import phrase_key
-from kpgen.text.spelling import singular, spelling_key
+from kpgen.text.spelling import CasedToken, cased_tokens, is_mention, is_name, singular, spelling_key
 from kpgen.text.tokens import spans
 
+ANY_WORDS = "*"
 _ACRONYM = re.compile(r"[A-Z]{2,4}")
 _QUALIFIER = re.compile(r" \([^()]*\)$")
+
+
+class Exclusions:
+    """Terms to leave out in any spelling. A `*` before or after a term stands for any further words."""
+
+    def __init__(self, terms: Sequence[str]) -> None:
+        self._patterns: dict[str, list[tuple[bool, list[CasedToken], bool]]] = {}  # by the first token's key
+        for term in map(str.lower, terms) if _all_in_capitals(terms) else terms:
+            words = term.split()
+            before, after = words[0] == ANY_WORDS, words[-1] == ANY_WORDS
+            if tokens := cased_tokens(" ".join(words[before : len(words) - after])):
+                self._patterns.setdefault(tokens[0].key, []).append((before, tokens, after))
+
+    def __bool__(self) -> bool:
+        return bool(self._patterns)
+
+    def __contains__(self, phrase: str) -> bool:
+        tokens = cased_tokens(phrase)
+        return any(
+            (before or start == 0)
+            and (after or start + len(listed) == len(tokens))
+            and is_mention(listed, tokens[start : start + len(listed)])
+            for start, first in enumerate(tokens)
+            for before, listed, after in self._patterns.get(first.key, ())
+        )
 
 
 class Vocabulary:
@@ -23,12 +47,12 @@ class Vocabulary:
     def __init__(self, entries: list[Entry], excluded: Exclusions) -> None:
         if not entries:
             raise ValueError("the vocabulary has no terms. List one on each line, before its synonyms.")
-        # `WHO` must not match `who`, but in a vocabulary that is all in capitals `IRON` is no acronym.
         terms = [term for term, _ in entries]
-        self._cased = not all(map(str.isupper, terms)) or all(map(_ACRONYM.fullmatch, terms))
+        self._as_listed = str.lower if _all_in_capitals(terms) else str
         self._excluded = excluded
-        self._terms: dict[str, str] = {}
-        self._lengths: defaultdict[str, set[int]] = defaultdict(set)  # in tokens, by the first one's key
+        self._terms: dict[str, str] = {}  # by a wording's spelling key
+        self._wordings: dict[str, list[tuple[str, str]]] = {}  # each with its term, by its `_singulars`
+        self._lengths: defaultdict[str, set[int]] = defaultdict(set)  # in tokens, by the first one
 
         # A term's own wording goes before another's synonym, and both before a guess.
         for term in terms:
@@ -44,25 +68,34 @@ class Vocabulary:
             [(plain, term) for wording, term in wordings if (plain := _plain(wording)) != wording]
         )
 
-    def preferred(self, wording: str) -> str | None:
-        """The term for a wording: None if it is unlisted, and "" if it is listed as one to ignore."""
-        acronym = self._terms.get(wording.removesuffix("s")) if _ACRONYM.match(wording) else None
-        term = self._terms.get(spelling_key(wording.lower())) if acronym is None else acronym
-        return "" if term and self._excluded and wording in self._excluded else term
+    def preferred(self, wording: str, text: str = "") -> str | None:
+        """The term for a wording in a `text`: None if it is unlisted, and "" if it is one to ignore."""
+        written = cased_tokens(wording)
+        listed = self._wordings.get(_singulars(written), [])
+        fitting = [pair for pair in listed if is_mention(cased_tokens(pair[0]), written)]
+        if not fitting:
+            return self.preferred(wording.lower()) if text.isupper() else None
+        # A thesaurus may list both `Turkey` and `Turkeys`, and a name has no plural.
+        letters = [token.letters for token in written]
+        exact = [pair for pair in fitting if [token.letters for token in cased_tokens(pair[0])] == letters]
+        if not exact and wording.istitle() and len(written) == 1 and is_name(wording, [text]):
+            return None
+        term = (exact or fitting)[0][1]
+        return "" if self._excluded and wording in self._excluded else term
 
     def applied(self, ranking: list[Phrase], fields: dict[str, Edited], keep_unlisted: bool) -> list[Phrase]:
         """The ranking in preferred terms, each in the place of its best wording.
 
         A term that is in the text but is no candidate takes the place of the best one that overlaps it.
         """
-        keys = [f" {phrase_key(phrase.text)} " for phrase in ranking]
+        keys = [f" {_singulars(cased_tokens(phrase.text))} " for phrase in ranking]
         own_places = dict(zip(reversed(keys), reversed(range(len(keys))), strict=True))
         places: dict[str, int] = {}
-        offsets: defaultdict[str, list[Span]] = defaultdict(list)
+        offsets: defaultdict[str, list[Offset]] = defaultdict(list)
         for field, cleaned in fields.items():
             for term, start, end in self._mentions(cleaned.text):
-                offsets[term].append(Span(field, *cleaned.original(start, end)))
-                key = f" {phrase_key(cleaned.text[start:end])} "
+                offsets[term].append(Offset(field, *cleaned.original(start, end)))
+                key = f" {_singulars(cased_tokens(cleaned.text[start:end]))} "
                 if key not in own_places:
                     overlapping = (at for at, other in enumerate(keys) if key in other or other in key)
                     own_places[key] = next(overlapping, len(keys))
@@ -72,7 +105,7 @@ class Vocabulary:
         for at, phrase in enumerate(ranking):
             if phrase.present and not keep_unlisted:
                 continue
-            listed = self.preferred(phrase.text)
+            listed = self.preferred(phrase.text, fields["abstract"].text)
             if listed is None and keep_unlisted:
                 unlisted.append((at, phrase))
             elif listed and (not phrase.present or listed in places):
@@ -84,7 +117,7 @@ class Vocabulary:
             (at, Phrase(term, scores[at], term in offsets, offsets.get(term, [])))
             for term, at in places.items()
         ]
-        return distinct(phrase for _, phrase in sorted(terms + unlisted, key=lambda pair: pair[0]))
+        return [phrase for _, phrase in sorted(terms + unlisted, key=lambda pair: pair[0])]
 
     def _mentions(self, text: str) -> Iterator[tuple[str, int, int]]:
         """Each term's start and end, but not inside a longer one: an indexer gives the most specific."""
@@ -93,9 +126,9 @@ class Vocabulary:
         covered = 0
         for at, first in enumerate(keys):
             for stop in sorted((at + length for length in self._lengths.get(first, ())), reverse=True):
-                if covered < stop <= len(keys) and (stop == at + 1 or " ".join(keys[at:stop]) in self._terms):
+                if covered < stop <= len(keys) and " ".join(keys[at:stop]) in self._wordings:
                     start, end = tokens[at][1], tokens[stop - 1][2]
-                    if term := self.preferred(text[start:end]):
+                    if term := self.preferred(text[start:end], text):
                         covered = stop
                         yield term, start, end
 
@@ -114,14 +147,26 @@ class Vocabulary:
         return unclear
 
     def _add(self, wording: str, term: str) -> None:
-        if tokens := spelling_key(wording.lower()).split():
-            self._terms.setdefault(self._key(wording), term)
-            self._lengths[tokens[0]].add(len(tokens))
+        if tokens := cased_tokens(wording := self._as_listed(wording)):
+            self._terms.setdefault(spelling_key(wording), term)
+            keys = {_singulars(tokens)}
+            if tokens[-1].acronym:  # the plural of `GA` has the letters of another word
+                keys.add(_singulars(cased_tokens(f"{wording}s")))
+            for key in keys:
+                self._wordings.setdefault(key, []).append((wording, term))
+                self._lengths[key.partition(" ")[0]].add(len(tokens))
 
     def _key(self, wording: str) -> str:
-        if self._cased and _ACRONYM.fullmatch(wording):
-            return wording
-        return spelling_key(wording.lower())
+        return spelling_key(self._as_listed(wording))
+
+
+def _singulars(tokens: list[CasedToken]) -> str:
+    return " ".join([singular(token.letters) for token in tokens])
+
+
+def _all_in_capitals(terms: Sequence[str]) -> bool:
+    """`WHO` must not match `who`, but in a list that is all in capitals `IRON` is no acronym."""
+    return all(map(str.isupper, terms)) and not all(_ACRONYM.fullmatch(term.strip("* ")) for term in terms)
 
 
 def _plain(heading: str) -> str:

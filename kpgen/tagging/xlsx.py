@@ -1,14 +1,33 @@
 """Write an Excel workbook a row at a time. Text stays text, and what passes Excel's limits runs on."""
 
 import datetime
+import json
+from collections.abc import Callable, Iterable
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Any
+from typing import Any, TypeAlias
 
 from xlsxwriter import Workbook
 from xlsxwriter.exceptions import FileCreateError
 
-from kpgen.tagging.cells import Rows, cell_text
+from kpgen.readers.cells import is_missing
+
+Rows: TypeAlias = Callable[[], Iterable[list[Any]]]  # a writer may go through them more than once
+
+
+def as_json(value: Any) -> str:
+    return json.dumps(value, ensure_ascii=False, default=str)
+
+
+def cell_text(cell: Any) -> str:
+    if isinstance(cell, str):
+        return cell
+    if is_missing(cell):
+        return ""
+    if isinstance(cell, list) and all(isinstance(item, str) and ";" not in item for item in cell):
+        return "; ".join(cell)
+    return as_json(cell) if isinstance(cell, list | dict | bool) else str(cell)
+
 
 MAX_CHARACTERS, MAX_ROWS, MAX_COLUMNS = 32_767, 1_048_575, 16_384  # rows below the header
 _PATTERNS = {
@@ -20,7 +39,7 @@ _PATTERNS = {
 }
 
 
-def pieces(text: str) -> list[str]:
+def cell_parts(text: str) -> list[str]:
     """A text in parts that each fit a cell. Excel counts an emoji as two characters."""
     if 2 * len(text) <= MAX_CHARACTERS:
         return [text]
@@ -38,7 +57,7 @@ def write_xlsx(path: Path, header: list[str], rows: Rows) -> None:
     parts, lengths = [1] * len(header), list(map(len, header))
     for row in rows():
         for at, text in enumerate(map(cell_text, row)):
-            parts[at], lengths[at] = max(parts[at], len(pieces(text))), max(lengths[at], len(text))
+            parts[at], lengths[at] = max(parts[at], len(cell_parts(text))), max(lengths[at], len(text))
     columns = [
         (f"{name} (part {part + 1})" if part else name, length)
         for name, count, length in zip(header, parts, lengths, strict=True)
@@ -81,8 +100,8 @@ def _write_cell(sheet: Any, row: int, column: int, cell: Any, formats: dict[type
     elif isinstance(cell, datetime.date | datetime.time | datetime.timedelta):
         sheet.write_datetime(row, column, cell, formats[type(cell)])
     elif text := cell_text(cell):
-        for part, piece in enumerate(pieces(text.encode(errors="replace").decode())):
-            _write_text(sheet, row, column + part, piece)
+        for offset, part in enumerate(cell_parts(text.encode(errors="replace").decode())):
+            _write_text(sheet, row, column + offset, part)
 
 
 def _write_text(sheet: Any, row: int, column: int, text: str, *style: Any) -> None:

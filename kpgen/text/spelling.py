@@ -42,6 +42,8 @@ _OWN_MEANING = re.compile(
 _SHORT_WORDS = {"an", "as", "at", "be", "by", "de", "do", "in", "is", "it", "of", "on", "or", "to", "up"}
 _LONGEST_ACRONYM = 4  # a longer word in capitals may come from a title that is set in them
 _STOPS = set(".,;:!?。、")
+_EITHER_CASE = ("Internet", "Web")
+_PROSE = re.compile(r" [a-z]{4}.* [a-z]{4}", re.DOTALL)  # unlike a title with a capital for each noun
 _WORD = re.compile(r"[\w-]+")
 _AFTER_LOWER_CASE = re.compile(r"(?:^|\s)[a-z]+,?$|,$")
 _BEFORE_LOWER_CASE = re.compile(r"$|[^\w\s]|\s+[^A-Z\s]")
@@ -100,21 +102,19 @@ def is_name(phrase: str, texts: Sequence[str]) -> bool:
     without it.
     """
     for word in phrase.split():
-        if word[:1].isupper() and word not in ("Internet", "Web"):  # these two are written either way
-            for text in texts:
-                # Python's regular expressions take longer to compile than this takes to search.
-                at = text.find(f" {word}")
-                while at >= 0:
-                    if _stands_out(text, at, at + 1 + len(word)):
-                        return not any(word.lower() in _WORD.findall(other) for other in texts)
-                    at = text.find(f" {word}", at + 1)
+        if word[:1].isupper() and word not in _EITHER_CASE and any(_stands_out(word, text) for text in texts):
+            return not any(word.lower() in _WORD.findall(text) for text in texts)
     return False
 
 
-def _stands_out(text: str, start: int, end: int) -> bool:
-    return bool(
-        _AFTER_LOWER_CASE.search(text, max(0, start - 30), start) and _BEFORE_LOWER_CASE.match(text, end)
-    )
+def _stands_out(word: str, text: str) -> bool:
+    at = text.find(f" {word}")  # compiling a pattern for each word would take longer than the search
+    while at >= 0:
+        after = at + 1 + len(word)
+        if _AFTER_LOWER_CASE.search(text, max(0, at - 30), at) and _BEFORE_LOWER_CASE.match(text, after):
+            return bool(_PROSE.search(text))
+        at = text.find(f" {word}", after)
+    return False
 
 
 def letters(text: str) -> str:

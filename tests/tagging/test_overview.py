@@ -4,7 +4,7 @@ import pytest
 import kpgen
 from kpgen.corpus.documents import as_documents
 from kpgen.tagging import overview as module
-from kpgen.tagging.overview import Overview
+from kpgen.tagging.overview import Overview, enough
 
 DOCS = as_documents(
     pd.DataFrame(
@@ -68,3 +68,7 @@ def test_a_collection_without_years_or_phrases_still_gets_a_report(tmp_path):
     page = found.save(tmp_path / "report.html").read_text(encoding="utf-8")
     assert "No record gave a phrase" in page
     assert "my method" in page
+
+
+def test_a_year_needs_thirty_records_or_a_tenth_of_the_largest():
+    assert [enough(totals) for totals in ([], [6, 200], [40, 901])] == [30, 30, 91]

@@ -5,11 +5,15 @@ from importlib.util import find_spec
 
 import pandas as pd
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
 import kpgen
-from kpgen.corpus.documents import readable
+from kpgen.corpus.documents import as_documents, read_fields, readable
 from kpgen.evaluation.conventions import CONVENTIONS
+from kpgen.tagging import methods as background
 from kpgen.tagging.tag import Tagger
+from kpgen.tagging.tagged import Offset, locate
 from kpgen.text.presence import phrase_key
 
 TITLE = "CO<sub>2</sub> capture with amine solvents"
@@ -158,3 +162,26 @@ def test_the_field_cases_hold_for_the_default_method(shared):
         wanted, unwanted = (case["expected"].get(key, []) for key in ("must_include_any", "must_exclude"))
         assert not wanted or set(wanted) & set(phrases), case["id"]
         assert not [phrase for phrase in phrases if any(word in phrase for word in unwanted)], case["id"]
+
+
+def test_offsets_point_into_the_users_own_text():
+    title, abstract = "CO<sub>2</sub> capture", "<p>See https://example.org/capture on CO2 captures.</p>"
+    docs = as_documents(pd.DataFrame({"title": title, "abstract": abstract, "as_is": [False, True]}))
+    own, benchmark = read_fields(docs)
+    assert locate("CO2 capture", own) == [Offset("title", 0, 22), Offset("abstract", 38, 50)]
+    assert abstract[38:50] == "CO2 captures"
+    assert locate("example", own) == []
+    assert locate("CO2", own)[0] == Offset("title", 0, len("CO<sub>2</sub>"))
+    assert locate("example", benchmark) == [Offset("abstract", 15, 22)]
+
+
+@settings(derandomize=True, max_examples=15, deadline=None)
+@given(st.permutations(range(12)), st.integers(1, 11))
+def test_the_background_owes_nothing_to_order_or_chunks(order, split):
+    docs = pd.DataFrame({"title": "", "abstract": ["word " * (1 + 7 * number % 11) for number in range(12)]})
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(background, "BACKGROUND_CHARACTERS", 100)
+        whole = background.background_sample([docs])
+        chunked = background.background_sample([docs.iloc[order[:split]], docs.iloc[order[split:]]])
+    assert 1 < len(whole) < 11
+    assert chunked["abstract"].tolist() == whole["abstract"].tolist()

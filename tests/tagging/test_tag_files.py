@@ -64,11 +64,11 @@ def test_every_row_comes_back_with_one_spelling_and_a_note(seen):
     assert [row[4:] for row in body] == [
         ["Wind turbines; steel towers", "", "007"],
         ["Wind turbines", "no abstract", "8"],
-        ["", "no text", "2"],
+        ["", "no text", "row-2"],
         ["Wind turbines; steel towers", "repeat of 007", "007#2"],
         ["", "unreadable: German", "9"],
     ]
-    assert seen == ["007", "8", "2", "9"]
+    assert seen == ["007", "8", "row-2", "9"]
     counts = summary.records, summary.repeats, summary.no_abstract, summary.no_phrase, summary.unreadable
     assert counts == (5, 1, 2, 2, 1)
     assert [[row[0], row[2], row[5]] for row in rows("long.csv")[1:]] == [
@@ -145,7 +145,7 @@ def test_the_size_of_chunks_makes_no_difference(method, monkeypatch):
 
 def interrupted(monkeypatch, **options):
     with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
-        patch.setattr(job, "Results", lambda *_: (_ for _ in ()).throw(KeyboardInterrupt))
+        patch.setattr(job, "_FinishedJob", lambda *_: (_ for _ in ()).throw(KeyboardInterrupt))
         kpgen.tag_files("export.csv", "out.csv", **FIRST, **options)
 
 

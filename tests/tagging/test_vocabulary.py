@@ -2,6 +2,8 @@ import pandas as pd
 import pytest
 
 import kpgen
+from kpgen.tagging.controls import word_count
+from kpgen.tagging.vocabulary import Exclusions
 
 TEXT = (
     "Heart attacks follow lung cancer, and a heart attack is a myocardial infarction. The WHO asks who had "
@@ -83,3 +85,35 @@ def test_chinese_and_japanese_match_without_spaces():
     vocabulary = {"Deep learning": ["深度学习", "ディープラーニング"], "医学": []}
     assert terms(vocabulary, [], "基于深度学习的医学图像") == ["Deep learning", "医学"]
     assert terms(vocabulary, [], "画像のディープラーニングについて") == ["Deep learning"]
+
+
+PHRASES = ["Study", "studies", "case study", "study design", "case study design", "students"]
+
+
+@pytest.mark.parametrize(
+    ("term", "excluded"),
+    [
+        ("study", ["Study", "studies"]),
+        ("* study", ["Study", "studies", "case study"]),
+        ("study *", ["Study", "studies", "study design"]),
+        ("* study *", PHRASES[:-1]),
+        ("Case-Studies", ["case study"]),
+        ("*", []),
+    ],
+)
+def test_a_term_is_excluded_in_any_spelling(term, excluded):
+    assert [phrase for phrase in PHRASES if phrase in Exclusions([term])] == excluded
+
+
+def test_a_star_inside_a_word_is_part_of_it():
+    assert [phrase in Exclusions(["A*"]) for phrase in ("a*", "A* search", "a")] == [True, False, False]
+
+
+@pytest.mark.parametrize("term", ["aids *", "AIDS *"])
+def test_an_acronym_is_excluded_in_any_case(term):
+    assert [phrase in Exclusions([term]) for phrase in ("AIDS", "AIDS care", "care")] == [True, True, False]
+
+
+def test_words_are_counted():
+    phrases = ["real-time systems", "Gödel", "学习", "深度学习", "卷积神经网络", "BERT 模型"]
+    assert list(map(word_count, phrases)) == [2, 1, 1, 2, 3, 2]

@@ -86,9 +86,10 @@ def test_a_list_may_leave_out_capitals_but_never_means_another_word(listed, writ
 @pytest.mark.parametrize(
     ("text", "expected"),
     [
-        ("Prices rose in Turkey.", True),
-        ("We compare Greece, Turkey and Spain.", True),
+        ("Food prices rose in Turkey.", True),
+        ("We compare Greece, Turkey and other lands.", True),
         ("Prices rose. Turkey is dear.", False),
+        ("The Price of Turkey", False),
         ("Feeding the Turkey Flock", False),
         ("We fed the Turkey, since a turkey must eat.", False),
     ],

@@ -1,0 +1,116 @@
+"""What a collection has twice: records that overlapping exports repeat, and spellings of one phrase."""
+
+import sqlite3
+import weakref
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from hashlib import blake2b
+
+import pandas as pd
+
+from kpgen.corpus.documents import readable
+from kpgen.text.spelling import cased_tokens, is_name, letters, spelling_key
+from kpgen.text.tokens import spans
+
+
+class Repeats:
+    """Remembers the records that it is shown.
+
+    A record is a repeat if it shares its title and one more thing with an earlier one: the abstract, the DOI
+    or the id. A title alone will not do (`Editorial`), nor a DOI (a book's chapters), nor an id (`1`).
+    """
+
+    def __init__(self) -> None:
+        self._database = scratch_database(self, "CREATE TABLE seen (mark PRIMARY KEY, id) WITHOUT ROWID")
+
+    def first_ids(self, docs: pd.DataFrame) -> list[str]:
+        """For each document, the id of the earlier one that it repeats, or ""."""
+        docs = readable(docs)
+        names = ("id", "title", "abstract", "doi", "source_id")
+        columns = (docs[name].fillna("").tolist() if name in docs else [""] * len(docs) for name in names)
+        firsts = []
+        for id_, *fields in zip(*columns, strict=True):
+            marks = _marks(*fields)
+            seen = (self._database.execute("SELECT id FROM seen WHERE mark = ?", [mark]) for mark in marks)
+            first = next((row[0] for rows in seen for row in rows), "")
+            self._database.executemany(
+                "INSERT OR IGNORE INTO seen VALUES (?, ?)", [(mark, first or id_) for mark in marks]
+            )
+            firsts.append(first)
+        return firsts
+
+
+def _marks(title: str, abstract: str, doi: str, source_id: str) -> list[bytes]:
+    title, abstract = letters(title), letters(abstract)
+    shared = [abstract, doi, source_id] if title else [abstract]
+    return [
+        blake2b(ascii((title, kind, text)).encode(), digest_size=12).digest()
+        for kind, text in enumerate(shared)
+        if text
+    ]
+
+
+class Spellings:
+    """Counts how a collection spells its phrases. The order in which they are added makes no difference."""
+
+    def __init__(self) -> None:
+        self._database = scratch_database(
+            self, "CREATE TABLE uses (key, phrase, count, named, PRIMARY KEY (key, phrase)) WITHOUT ROWID"
+        )
+
+    def add(self, docs: pd.DataFrame, phrases: Iterable[Iterable[str]]) -> None:
+        """Count each document's phrases. Its own text says which of them are names."""
+        counts: Counter[str] = Counter()
+        names = set()
+        for own, *texts in zip(phrases, docs["title"].tolist(), docs["abstract"].tolist(), strict=True):
+            for phrase in own:
+                counts[phrase] += 1
+                if phrase not in names and not phrase.islower() and is_name(phrase, texts):
+                    names.add(phrase)
+        self._database.executemany(
+            "INSERT INTO uses VALUES (?, ?, ?, ?) "
+            "ON CONFLICT DO UPDATE SET count = count + excluded.count, named = named OR excluded.named",
+            [(spelling_key(phrase), phrase, count, phrase in names) for phrase, count in counts.items()],
+        )
+
+    def of(self, phrase: str) -> str:
+        """The commonest spelling that is sure to mean what `phrase` does."""
+        uses = self._database.execute(
+            "SELECT phrase, count, named FROM uses WHERE key = ?", [spelling_key(phrase)]
+        ).fetchall()
+        if len(uses) == 1 and uses[0][0] == phrase:
+            return phrase
+        uses.sort(key=lambda use: (-use[1], _capitals(use[0]), use[0]))
+        names = [spelling for spelling, _, named in uses if named and _capitals(spelling)]
+        words = [spelling for spelling, _, _ in uses if not _capitals(spelling)]
+        if not _capitals(phrase):
+            return (words or [phrase])[0]
+        # A title or a sentence may have given it its capitals, unless some record shows it to be a name.
+        choices = [spelling for spelling, _, _ in uses]
+        choices = names if phrase in names else [s for s in choices if s in names or s in words] or choices
+        if phrase.istitle() and phrase.isalpha():  # with no other word to go by, `Windows` is not `window`
+            choices = [spelling for spelling in choices[:1] if spelling.lower() == phrase.lower()]
+        return (choices or [phrase])[0]
+
+    def changes(self) -> Iterator[tuple[str, str]]:
+        """Each phrase that takes another spelling, with that spelling."""
+        rows = self._database.execute(
+            "SELECT phrase FROM uses WHERE key IN (SELECT key FROM uses GROUP BY key HAVING COUNT(*) > 1)"
+        )
+        return ((phrase, spelling) for (phrase,) in rows if (spelling := self.of(phrase)) != phrase)
+
+
+def _capitals(phrase: str) -> int:
+    """How many tokens have a capital, not counting acronyms such as `DNA` and `fMRI`."""
+    if phrase.islower():
+        return 0
+    written = zip(cased_tokens(phrase), spans(phrase), strict=False)
+    return sum(not token.acronym and any(map(str.isupper, phrase[a:b])) for token, (_, a, b) in written)
+
+
+def scratch_database(owner: object, schema: str) -> sqlite3.Connection:
+    """A database that lasts as long as `owner`, and leaves no file behind even after a kill."""
+    database = sqlite3.connect("", check_same_thread=False)
+    weakref.finalize(owner, database.close)
+    database.executescript(schema)
+    return database
