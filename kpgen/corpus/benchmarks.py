@@ -109,6 +109,7 @@ def _krapivin_tokenized(fetch: Fetch, rows: slice) -> Iterator[Record]:
 
 
 def _krapivin_ids(fetch: Fetch) -> list[str]:
+    """The ids of all 2,304 papers, of which this edition has the first 460."""
     return sorted(_json(fetch(f"{GITHUB}/{_KRAPIVIN_IDS}")))
 
 
@@ -155,7 +156,7 @@ def _json(path: Path) -> Any:
 
 BENCHMARKS = {
     "inspec": Benchmark(_inspec, {"test": "Test", "validation": "Validation", "train": "Training"}),
-    "krapivin": Benchmark(_krapivin, {"test": slice(400), "validation": slice(400, None)}),
+    "krapivin": Benchmark(_krapivin, {"test": slice(400), "validation": slice(400, 460)}),
     "krapivin-tokenized": Benchmark(_krapivin_tokenized, {"test": slice(400)}),
     "semeval2010": Benchmark(_semeval2010, {"test": "test.{}.stem.json", "train": "train.{}.json"}),
     "semeval2017": Benchmark(_semeval2017, {"test": slice(200), "validation": slice(200, None)}),
@@ -171,7 +172,7 @@ BENCHMARKS = {
         partial(_taln, "kpbiomed"),
         {"test": "test.jsonl", "validation": "val.jsonl", "train": "train_small.jsonl"},
     ),
-    "pubmed": Benchmark(partial(_taln, "pubmed", body="text"), {"test": "test.jsonl"}),
+    "pubmed": Benchmark(partial(_taln, "schutz", body="text"), {"test": "test.jsonl"}),
 }
 
 
@@ -193,9 +194,8 @@ def is_benchmark(path: Path) -> bool:
     split = re.fullmatch(r"(.+)\.(?:test|validation|train)\.jsonl(?:\.gz)?", path.name)
     if not split:
         return False
-    return split[1].partition("-")[0] in BENCHMARKS or any(
-        map(path.samefile, on_hand().get(split[1], {}).values())
-    )
+    known = on_hand().get(split[1], {}).values()
+    return split[1].partition("-")[0] in BENCHMARKS or (path.is_file() and any(map(path.samefile, known)))
 
 
 def download(name: str, split: str) -> Path:
@@ -227,7 +227,9 @@ def download(name: str, split: str) -> Path:
 def _fetch(folder: str, url: str) -> Path:
     import pooch  # takes longer to import than most files take to load
 
-    pooch.get_logger().setLevel("WARNING")
+    logger = pooch.get_logger()
+    level = logger.level
+    logger.setLevel("WARNING")
     checksum = next((checksum for end, checksum in SHA256.items() if url.endswith(end)), None)
     try:
         return Path(pooch.retrieve(url, checksum, path=folder))
@@ -237,3 +239,5 @@ def _fetch(folder: str, url: str) -> Path:
         response = getattr(error, "response", None)
         outcome = "could not be reached" if response is None else f"answered {response.status_code}"
         raise OSError(f"{url} {outcome}") from error
+    finally:
+        logger.setLevel(level)

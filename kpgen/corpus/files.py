@@ -10,9 +10,9 @@ import pandas as pd
 
 from kpgen.corpus.benchmarks import is_benchmark
 from kpgen.corpus.documents import Ids, as_documents
+from kpgen.corpus.gold import index_term
 from kpgen.readers.cells import LONGEST_TEXT, as_text
 from kpgen.readers.columns import USUAL, Columns, NoText, layout, plain
-from kpgen.readers.decoding import read_text
 from kpgen.readers.formats import records_in, split_name
 from kpgen.readers.listing import Paths, Source, sources
 
@@ -36,7 +36,7 @@ def read_records(
     Ids are unique over all chunks. A record without one takes its number, counted from 0 over all files.
     """
     ids, count = Ids(), 0
-    opened = ((source, records_in(source.path, columns)) for source in sources(paths, skip))
+    opened = ((source, records_in(source.file, columns)) for source in sources(paths, skip, columns.encoding))
     for are_texts, group in groupby(opened, key=lambda pair: pair[1] is None):
         if are_texts:
             for batch in _batches((_text_record(source) for source, _ in group), size):
@@ -45,9 +45,9 @@ def read_records(
                 # A report is too long for a spreadsheet's cell, so the user's table only names its file.
                 yield Chunk(table[["file"]], as_documents(table, ids=ids))
             continue
-        for (path, folder), records in group:
+        for (file, folder), records in group:
             try:
-                for chunk in _chunks(path, _batches(records or (), size), columns, ids, count):
+                for chunk in _chunks(file.path, _batches(records or (), size), columns, ids, count):
                     count += len(chunk.docs)
                     yield chunk
             except NoText as error:
@@ -62,6 +62,7 @@ def _chunks(
     path: Path, batches: Iterable[list[Record]], columns: Columns, ids: Ids, count: int
 ) -> Iterator[Chunk]:
     header: dict[str, Any] = {}
+    term = None
     try:
         for batch in batches:
             is_first = not header
@@ -72,6 +73,14 @@ def _chunks(
             docs = as_documents(table, columns, ids)
             if is_first:
                 _warn_of_columns(path, list(header), batch[0], columns)
+            if not (term or columns.gold) and (
+                term := index_term(table, layout(tuple(header), columns).gold)
+            ):
+                warnings.warn(
+                    f"The keywords in {path} include a database's index terms, such as {term!r}, which are "
+                    "not the authors' own. They are read without stars and qualifiers.",
+                    stacklevel=2,
+                )
             count += len(batch)
             yield Chunk(table.reset_index(drop=True), docs.assign(as_is=True) if is_benchmark(path) else docs)
     except ValueError as error:
@@ -92,15 +101,16 @@ def _warn_of_columns(path: Path, header: list[str], first: Record, columns: Colu
         )
     for used in found.title[:1] + found.abstract[:1] + found.gold[:1]:
         twins = [name for name in first if plain(name.removesuffix(" (2)")) == plain(used)]
-        if len(twins) > 1 and used not in columns:
+        if len(twins) > 1 and used not in columns.named().values():
             warnings.warn(f"{path} has the columns {twins}. The first is read.", stacklevel=2)
 
 
 def _text_record(source: Source) -> Record:
-    name = Path(source.path.relative_to(source.folder) if source.folder else source.path.name)
+    file, folder = source
+    name = Path(file.path.relative_to(folder) if folder else file.path.name)
     return {
         "id": name.with_name(split_name(name)[0]).as_posix(),
-        "abstract": read_text(source.path, LONGEST_TEXT),
+        "abstract": file.text(LONGEST_TEXT),
         "file": as_text(name.as_posix()),
     }
 

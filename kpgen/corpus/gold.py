@@ -18,9 +18,52 @@ _QUOTED_LIST = re.compile(r"""\[\s*['"].*|[({]\s*['"].*['"],?\s*[)}]""", re.DOTA
 _QUOTED_ITEM = re.compile(r"""('(?:[^'\\]|\\.)*+(?:'|\Z)|"(?:[^"\\]|\\.)*+(?:"|\Z))\s*,?""", re.DOTALL)
 _BARE_LIST = re.compile(r"\[[^\[\]]*\]")
 # Columns whose phrases may hold commas and bars, and are always parted by semicolons.
-_SEMICOLONS = frozenset({"de", "id", "ot", "mh", "target", "index keywords", "keywords plus", "mesh terms"})
-# PubMed stars a major topic, and a MeSH heading's qualifiers follow slashes.
-_MEDLINE_MARKS = {"ot": re.compile(r"^\*"), "mh": re.compile(r"^\*|/.*")}
+_SEMICOLONS = frozenset(
+    {
+        "de",
+        "id",
+        "ot",
+        "mh",
+        "ky",
+        "target",
+        "index keywords",
+        "keywords plus",
+        "mesh terms",
+        "keyword heading",
+    }
+)
+# A comma parts nothing within brackets or a chemical's name: `cyst (diagnosis, surgery)`, `1,4-dioxane`.
+_BETWEEN_COMMAS = re.compile(
+    r"(?:\([^()]*\)|\[[^\[\]]*\]|[^,]|(?<=[\d'′]),(?=\d)|(?<=\b[NOS]),(?=[NOS]['′]?[-,]))+"
+)
+
+# Columns in which a database may put its index terms, alone or among the authors' keywords.
+_MIXED = frozenset({"kw", "ky", "k1", "keywords"})
+_HEADINGS = frozenset({"mh", "mesh terms", "mesh subject headings", "subject headings"})
+_STAR = re.compile(r"^\*(?=[\w\"'(])")  # of a major topic, and not of `*-algebra`
+_NO_TERMS = "No terms assigned"
+# MeSH's qualifiers, and those that Emtree adds. Only these are cut, since `input/output` is one keyword.
+_QUALIFIER = (
+    r"\*?(?:abnormalities|administration (?:&|and) dosage|adverse (?:effects|drug reaction)|agonists"
+    "|analogs (?:&|and) derivatives|analysis|anatomy (?:&|and) histology|antagonists (?:&|and) inhibitors"
+    "|biosynthesis|blood(?: supply)?|cerebrospinal fluid|chemical synthesis|chemically induced|chemistry"
+    "|classification|clinical trial|complications?|congenital(?: disorder)?|cytology|deficiency|diagnosis"
+    "|diagnostic imaging|diet therapy|disease management|drug [a-z]+|economics|education|embryology"
+    "|enzymology|epidemiology|ethics|ethnology|etiology|genetics|growth (?:&|and) development|history"
+    "|immunology|injuries|innervation|instrumentation|isolation (?:&|and) purification"
+    "|legislation (?:&|and) jurisprudence|metabolism|methods|microbiology|mortality|nursing"
+    "|organization (?:&|and) administration|parasitology|pathogenicity|pathology|pharmacokinetics"
+    "|pharmacology|physiology|physiopathology|poisoning|prevention(?: (?:&|and) control)?|psychology"
+    "|radiation effects|radiotherapy|rehabilitation|secondary|side effect|standards"
+    "|statistics (?:&|and) numerical data|supply (?:&|and) distribution|surgery|therapeutic use|therapy"
+    "|toxicity|transmission|transplantation|trends|ultrastructure|urine|utilization|veterinary|virology)"
+)
+_OVID_QUALIFIERS = r"/[a-z]{2}(?:, [a-z]{2})* \[[^\[\]]+\]"
+# As Ovid, PubMed and Cochrane write them: `/ep [Epidemiology]`, `/*epidemiology`, ` [*epidemiology]`.
+_QUALIFIERS = re.compile(
+    rf"(?:{_OVID_QUALIFIERS}| ?/{_QUALIFIER}(?=$| ?/)| \[(?:\*[^\[\]]+|{_QUALIFIER}(?:, [^\[\]]+)?)\]|/$).*"
+)
+_INDEXED = re.compile(rf"{_STAR.pattern}|[/\[]\*[a-z]|{_OVID_QUALIFIERS}|^(?:Humans|Animals)$")
 
 
 def read_gold(table: pd.DataFrame, columns: list[Any]) -> dict[str, list[Any]]:
@@ -60,9 +103,35 @@ def phrase_lists(cells: list[Any], column: str = "", bibtex: bool = False) -> li
         if not isinstance(cell, list | tuple | set | np.ndarray):
             cell = _split(as_text(cell).strip(), separator)
         lists.append([phrase for item in cell if (phrase := _phrase(item))])
-    if marks := _MEDLINE_MARKS.get(column):
-        return [[marks.sub("", phrase) for phrase in phrases] for phrases in lists]
+    if column == "ot":  # PubMed stars the authors' keywords too
+        return [[_STAR.sub("", phrase) for phrase in phrases] for phrases in lists]
+    if column in _MIXED or column in _HEADINGS:
+        always = column == "ky" or column in _HEADINGS
+        return [
+            _bare_terms(phrases) if always or _indexed_term(cell) else phrases
+            for cell, phrases in zip(cells, lists, strict=True)
+        ]
     return lists
+
+
+def index_term(table: pd.DataFrame, columns: list[Any]) -> str | None:
+    """A keyword, as it is written, whose marks show that a database assigned it."""
+    cells = (cell for column in columns if plain(column) in _MIXED for cell in table[column].tolist())
+    return next((term for term in map(_indexed_term, cells) if term and term != _NO_TERMS), None)
+
+
+def _indexed_term(cell: Any) -> str | None:
+    """The first keyword that shows a cell to hold index terms."""
+    if not isinstance(cell, str) or not ("*" in cell or "/" in cell or _NO_TERMS in cell):
+        return None
+    terms = list(map(str.strip, re.split("[;\n|]", cell)))
+    return next(filter(_INDEXED.search, terms), _NO_TERMS if _NO_TERMS in terms else None)
+
+
+def _bare_terms(terms: list[str]) -> list[str]:
+    """Each index term once, without its star and qualifiers."""
+    bare = (_QUALIFIERS.sub("", _STAR.sub("", term)) for term in terms)
+    return [term for term in dict.fromkeys(bare) if term and term != _NO_TERMS]
 
 
 def _without_keywords_plus(gold: list[str], accession: Any) -> list[str]:
@@ -102,7 +171,9 @@ def _split(text: str, separator: str) -> list[Any]:
     if _BARE_LIST.fullmatch(text):
         text = text[1:-1]
     text = clean(text, title=True).text  # before splitting, since `&amp;` ends in a semicolon
-    return text.split(";" if separator not in text or (separator == "," and ";" in text) else separator)
+    if separator not in text or (separator == "," and ";" in text):
+        separator = ";"
+    return _BETWEEN_COMMAS.findall(text) if separator == "," else text.split(separator)
 
 
 def _separator(texts: list[str]) -> str:

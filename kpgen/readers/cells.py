@@ -4,6 +4,7 @@ import json
 import re
 from contextlib import suppress
 from typing import Any
+from urllib.parse import unquote
 
 import numpy as np
 import pandas as pd
@@ -15,7 +16,10 @@ _BRACKETS = {"-LRB-": "(", "-RRB-": ")", "-LSB-": "[", "-RSB-": "]", "-LCB-": "{
 _END_OF_TITLE = re.compile(r"<eos>|\[sep\]", re.IGNORECASE)
 _ARTICLE_NUMBER = re.compile(r"[?&]arnumber=(\d+)")
 _YEAR = re.compile(r"(?<!\d)(?:1[5-9]|20)\d\d(?=(?:[01]\d[0-3]\d)?(?!\d))")
+# In a citation: all before Embase's label of the date, and pages, which can look like years.
+_NOT_THE_YEAR = re.compile(r"^.*Date of Publication:|(?<=[\d)]):\w+(?:-\w+)?|\bpp\.? \d+(?:-\d+)?")
 _DOI = re.compile(r"10\.\d{4,9}/\S+")
+_DOI_IN_LINK = re.compile(r"10\.\d{4,9}%2F[^\s&]+|(?<==doi:)10\.[^\s&]+", re.IGNORECASE)
 
 
 def is_missing(cell: Any) -> bool:
@@ -70,10 +74,15 @@ def title_and_body(source: str) -> tuple[str, str]:
 
 
 def as_year(cell: Any) -> int | None:
-    year = _YEAR.search(str(cell))
+    text = str(cell)
+    year = _YEAR.search(_NOT_THE_YEAR.sub(" ", text) if len(text) > 12 else text)
     return int(year[0]) if year else None
 
 
 def as_doi(cell: Any) -> str:
-    doi = _DOI.search(cell) if isinstance(cell, str) else None
-    return as_text(doi[0]).lower() if doi else ""
+    """A bare DOI in lower case, also from a link, a list or BibTeX's `\\_`."""
+    if not isinstance(cell, str):
+        return ""
+    linked = ("%" in cell or "=" in cell) and _DOI_IN_LINK.search(cell)
+    doi = _DOI.search(unquote(linked[0]) if linked else cell)
+    return as_text(doi[0]).lower().replace("\\_", "_").rstrip(".,;}") if doi else ""

@@ -8,34 +8,37 @@ from typing import Any, NamedTuple
 
 
 class Columns(NamedTuple):
-    """The user's own names for columns, in any letter case. Those left out are found by their usual names."""
+    """How the user's tables are written: their own names for columns, in any letter case, and the encoding.
+
+    What is left out is found: a column by its usual names, and the encoding from the file's bytes.
+    """
 
     id: str | None = None
     title: str | None = None
     abstract: str | None = None
     gold: str | None = None
+    encoding: str | None = None
+
+    def named(self) -> dict[str, str]:
+        """The user's name for each role that has one."""
+        return {role: name for role, name in zip(_ROLES, self, strict=False) if name is not None}
 
 
 USUAL = Columns()
+_ROLES = ("id", "title", "abstract", "gold")
 STANDARD = ("id", "title", "abstract", "keyphrases")
-_AUTHORS = ("author keywords", "author keyword", "authors keywords", "de", "ot")
-# Whole names, in order of preference. Two-letter ones are tags of Web of Science, RIS and PubMed.
+_AUTHORS = ("author keywords", "author keyword", "authors keywords", "de", "ot", "keyword heading")
+# Whole names, in order of preference. Those of two letters are tags, and count only beside `_TEXT_TAGS`.
 _NAMES = {
     "id": (
-        *(
-            "record id",
-            "citation key",
-            "id",
-            "eid",
-            "ut",
-            "ut (unique wos id)",
-            "key",
-            "publication id",
-            "pmid",
-        ),
-        *("an", "doi", "do", "pdf link"),
+        *("record id", "citation key", "id", "eid", "ut", "ut (unique wos id)", "key", "publication id"),
+        *("lens id", "proquest document id", "reference id", "ref id", "pmid", "an", "doi", "do"),
+        *("item doi", "pdf link", "accession number"),
     ),
-    "title": ("title", "article title", "document title", "display name", "ti", "t1", "primary title", "bti"),
+    "title": (
+        *("title", "article title", "document title", "item title", "display name", "ti", "t1"),
+        *("primary title", "title primary", "bti"),
+    ),
     "abstract": (
         "abstract",
         "abstract note",
@@ -45,12 +48,62 @@ _NAMES = {
         "notes abstract",
         "text",
     ),
-    "gold": (*_AUTHORS, "input keyphrases", "keyphrases", "keywords", "key words", "keyword", "kw"),
+    "gold": (
+        *(*_AUTHORS, "input keyphrases", "keyphrases", "keywords", "key words", "keyword"),
+        *("identifier / keyword", "key concepts", "kw", "ky", "k1"),
+    ),
     "year": (
-        *("year", "publication year", "pubyear", "py", "y1", "dp", "publication date", "date", "da"),
+        *("year", "publication year", "pubyear", "pub year", "year of publication", "py", "y1", "yr", "dp"),
+        *("publication date", "date of publication", "early access date", "earlyaccessdate", "date", "da"),
         *("versions", "update date"),
     ),
-    "doi": ("doi", "di", "do", "aid", "lid"),
+    "doi": ("doi", "item doi", "doi number", "digital object identifier", "di", "do", "aid", "lid", "l3"),
+}
+_TEXT_TAGS = ("ti", "t1", "bti", "ab", "n2")
+
+
+class _Export(NamedTuple):
+    """A source that uses a usual name for something else, or has names that others could not share."""
+
+    signs: tuple[str, ...]  # a header has all of one of these lists of names
+    roles: dict[str, tuple[str, ...]]
+
+
+# The first that fits a header is taken.
+_EXPORTS = {
+    "PubMed": _Export(("pmid, ti", "pmid, bti"), {}),
+    "RIS from EBSCO": _Export(("ty, dp, l3",), {"id": (*_NAMES["id"], "l3")}),
+    "RIS": _Export(("ty",), {}),
+    # OT is the original title.
+    "RefWorks": _Export(("rt, t1",), {"gold": ("k1", "input keyphrases", "keyphrases")}),
+    "Ovid, tagged": _Export(
+        ("ui, ti", "vn, ti"),
+        {"id": ("record id", "ui", "an", "do"), "gold": ("kw", "id"), "year": ("yr", "dp", "so")},
+    ),
+    "Cochrane": _Export(("id, ti, yr", "ti, ky"), {"gold": ("ky", "input keyphrases", "keyphrases")}),
+    # ID holds Keywords Plus and DA the day of the export. An early-access record has no PY.
+    "Web of Science": _Export(
+        ("ti, ut", "ti, pt", "ti, de"), {"id": ("record id", "ut", "di"), "year": ("py", "ey", "ea")}
+    ),
+    "Web of Science, BibTeX": _Export(("citation key, unique-id",), {"year": ("year", "earlyaccessdate")}),
+    # These two may have the year only within the citation.
+    "Ovid": _Export(
+        ("source, accession number", "source, unique identifier"),
+        {
+            "id": ("record id", "id", "unique identifier", "accession number", *_NAMES["id"]),
+            "year": (*_NAMES["year"], "source"),
+        },
+    ),
+    "Embase": _Export(
+        ("source, author names",),
+        {"year": (*_NAMES["year"], "source"), "doi": ("doi", "full text link", "open url link")},
+    ),
+    "EndNote, XML": _Export(("record number, title",), {"id": ("record id", "id", "record number")}),
+    # OpenAlex's keywords are a machine's.
+    "OpenAlex": _Export(("abstract inverted index", "display name, publication year"), {"gold": _AUTHORS}),
+    "midas": _Export(
+        ("extractive keyphrases",), {"abstract": ("document",), "gold": ("extractive keyphrases",)}
+    ),
 }
 OPTIONAL = ("genre", "stemmed", "as_is", "reader_keyphrases", "author_keyphrases", "alternatives")
 
@@ -85,7 +138,7 @@ def layout(header: tuple[Any, ...], columns: Columns = USUAL) -> Layout:
     names: dict[str, list[Any]] = {}
     for column in header:
         names.setdefault(plain(column), []).append(column)
-    has_tags = not names.keys().isdisjoint(("ti", "t1", "ab", "n2"))  # else `de` may well be German
+    has_tags = not names.keys().isdisjoint(_TEXT_TAGS)  # else `de` may well be German
     usual = {name: names[name] for name in names if has_tags or len(name) > 2 or name == "id"}
     for name in _predictions(list(names)):
         usual.pop(name, None)
@@ -94,11 +147,10 @@ def layout(header: tuple[Any, ...], columns: Columns = USUAL) -> Layout:
         for role, wanted in (_NAMES | _particulars(list(usual))).items()
     }
     if is_documents(header):
-        roles |= {role: [name] for role, name in zip(Columns._fields, STANDARD, strict=True)}
+        roles |= {role: [name] for role, name in zip(_ROLES, STANDARD, strict=True)}
     given = {
         role: [name] if name in header else names.get(plain(name), [])
-        for role, name in columns._asdict().items()
-        if name is not None
+        for role, name in columns.named().items()
     }
     taken = [column for role, found in given.items() if role != "id" for column in found]
     free = {role: [column for column in found if column not in taken] for role, found in roles.items()}
@@ -110,8 +162,8 @@ def checked_layout(header: Sequence[Any], columns: Columns = USUAL) -> Layout:
     found = layout(tuple(header), columns)
     names = [str(column) for column in header if str(column).strip()]
     listed = f"Columns found: {', '.join(f'{name!r:.60}' for name in names[:100]) or 'none'}."
-    for role, name in columns._asdict().items():
-        if name is not None and not getattr(found, role):
+    for role, name in columns.named().items():
+        if not getattr(found, role):
             near = get_close_matches(str(name), names, n=1)
             hint = f" Did you mean {near[0]!r}?" if near else ""
             raise ValueError(f"there is no column {name!r} to be the {role}. {listed}{hint}")
@@ -148,15 +200,17 @@ def _is_paired(names: set[str]) -> bool:
 
 
 def _particulars(header: list[str]) -> dict[str, tuple[str, ...]]:
-    """Where a source uses a usual name for something else, or has names that others could not share."""
+    """The names that take the place of the usual ones under this header."""
     names = set(header)
-    # In Web of Science, ID holds Keywords Plus and DA the day of the export.
-    if "ti" in names and "ty" not in names and names & {"ut", "pt", "de"}:
-        return {"id": ("record id", "ut", "di"), "year": ("py",)}
-    if "abstract inverted index" in names or {"display name", "publication year"} <= names:
-        return {"gold": _AUTHORS}  # OpenAlex's keywords are a machine's
-    if "extractive keyphrases" in names:
-        return {"abstract": ("document",), "gold": ("extractive keyphrases",)}
+    fitting = (
+        export.roles for export in _EXPORTS.values() for sign in export.signs if names >= {*sign.split(", ")}
+    )
+    return _by_neighbours(header) | next(fitting, {})
+
+
+def _by_neighbours(header: list[str]) -> dict[str, tuple[str, ...]]:
+    """Names whose meaning depends on which others a table has."""
+    names = set(header)
     if _is_paired(names):
         return {"title": ("source",), "abstract": ("source",), "gold": ("target",)}
     particulars: dict[str, tuple[str, ...]] = {}

@@ -6,26 +6,26 @@ from pathlib import Path
 from typing import Any
 
 from kpgen.readers.columns import Columns, layout
-from kpgen.readers.decoding import LARGEST_WHOLE, read_lines, read_text
+from kpgen.readers.decoding import LARGEST_WHOLE, File
 
 _ADVICE = "JSON Lines has one whole {...} object on each line."
 
 
-def read_jsonl(path: str | Path) -> Iterator[dict[str, Any]]:
+def read_jsonl(path: str | Path, encoding: str | None = None) -> Iterator[dict[str, Any]]:
     """The object on each line that is not blank."""
-    for number, value in _lines(path):
+    for number, value in _lines(File(Path(path).expanduser(), encoding)):
         if not isinstance(value, dict):
             raise ValueError(f"line {number} of {path} is not an object. {_ADVICE}")
         yield value
 
 
-def json_records(path: Path, columns: Columns) -> Iterator[dict[str, Any]]:
+def json_records(file: File, columns: Columns) -> Iterator[dict[str, Any]]:
     """The records of JSON Lines, of one object, of a list, or of an object that holds a list of them."""
-    for number, value in _values(path):
+    for number, value in _values(file):
         value = _unwrapped(value, columns) if isinstance(value, dict) else value
         for record in value if isinstance(value, list) else [value]:
             if not isinstance(record, dict | str):
-                raise ValueError(f"line {number} of {path} holds {record!r:.40}, which is not a record.")
+                raise ValueError(f"line {number} of {file} holds {record!r:.40}, which is not a record.")
             yield record if isinstance(record, dict) else {"text": record}
 
 
@@ -53,15 +53,15 @@ def _holds_documents(value: Any, columns: Columns) -> bool:
     return isinstance(first, dict) and layout(tuple(first), columns).recognised() > 0
 
 
-def _values(path: Path) -> Iterator[tuple[int, Any]]:
+def _values(file: File) -> Iterator[tuple[int, Any]]:
     """The value on each line, unless the first line is only the start of one."""
-    lines = _lines(path)
+    lines = _lines(file)
     try:
         yield next(lines)
     except StopIteration:
         return
     except _Unfinished:
-        yield 1, _parse(read_text(path, LARGEST_WHOLE), path, 1)
+        yield 1, _parse(file.text(LARGEST_WHOLE), file, 1)
     yield from lines
 
 
@@ -69,18 +69,18 @@ class _Unfinished(ValueError):
     """A text ends in the middle of a JSON value."""
 
 
-def _lines(path: str | Path) -> Iterator[tuple[int, Any]]:
-    for number, line in enumerate(read_lines(path, LARGEST_WHOLE), start=1):
+def _lines(file: File) -> Iterator[tuple[int, Any]]:
+    for number, line in enumerate(file.lines(LARGEST_WHOLE), start=1):
         if line and not line.isspace():
-            yield number, _parse(line.rstrip(), path, number)
+            yield number, _parse(line.rstrip(), file, number)
 
 
-def _parse(text: str, path: str | Path, first_line: int) -> Any:
+def _parse(text: str, file: File, first_line: int) -> Any:
     try:
         return json.loads(text, strict=False)
     except json.JSONDecodeError as error:
         kind = _Unfinished if error.pos == len(text) else ValueError
-        where = f"line {first_line + error.lineno - 1} of {path}"
+        where = f"line {first_line + error.lineno - 1} of {file}"
         raise kind(f"{where} is not JSON ({error.msg}). {_ADVICE}") from None
     except RecursionError:
-        raise ValueError(f"line {first_line} of {path} is nested too deeply to be a record.") from None
+        raise ValueError(f"line {first_line} of {file} is nested too deeply to be a record.") from None

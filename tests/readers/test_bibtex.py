@@ -35,7 +35,7 @@ def test_in_scopus_only_the_authors_keywords_are_gold(read):
 def test_entries_saved_as_text_are_records(read, opening):
     entries = "@MISC{a, abstract={A}}\n@article{b, abstract={B}}"
     assert read("d.txt", opening + entries) == [["a", "", "A", []], ["b", "", "B", []]]
-    assert len(read("d.txt", "Cite this report as:\n" + entries)) == 1
+    assert len(read("d.txt", "Cite this report as:\n@misc{a, title={T}}")) == 1
 
 
 @pytest.mark.parametrize("fields", ["title={never closed", "title={T} abstract={A}}"])

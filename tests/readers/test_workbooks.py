@@ -6,7 +6,7 @@ import zipfile
 import pytest
 
 from kpgen.corpus.files import read_records
-from kpgen.readers.sheets import sheet_rows
+from kpgen.readers.formats import rows_in
 
 TABLE = [["ID", "Title", "Abstract"], ["007", 1984, "A"], [12, "T", ""]]
 ROWS = [["007", "1984", "A", []], ["12", "T", "", []]]
@@ -45,7 +45,7 @@ def test_a_second_sheet_of_records_is_reported(read):
 
 
 def test_rows_of_the_first_filled_sheet(write):
-    assert list(sheet_rows(write("d.xlsx", {"Empty": [], "Terms": [["cars"], [], [0]]}))) == [["cars"], [0]]
+    assert list(rows_in(write("d.xlsx", {"Empty": [], "Terms": [["cars"], [], [0]]}))) == [["cars"], [0]]
 
 
 def test_what_is_no_workbook_is_refused(read):

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 import kpgen
 from kpgen.corpus.files import read_records
-from kpgen.readers.delimited import read_rows
+from kpgen.readers.formats import rows_in
 
 CSV = 'id,title,abstract,keyphrases\n007,NA,"Café, ""two""\nlines",a b; c\n2503.00590,T,,\n'
 SEMICOLONS = 'id;title;abstract;keywords\n007;NA;"Café, ""two""\nlines";"a b; c"\n2503.00590;T;;'
@@ -113,7 +113,7 @@ def test_a_file_that_cannot_be_read_names_the_cause(read, content, message):
     ],
 )
 def test_rows_of_a_list_without_known_names(write, content, rows):
-    assert list(read_rows(write("terms.csv", content))) == rows
+    assert list(rows_in(write("terms.csv", content))) == rows
 
 
 @settings(derandomize=True, deadline=None, max_examples=60, suppress_health_check=list(HealthCheck))
