@@ -18,10 +18,17 @@ def add_columns(parser: argparse.ArgumentParser, gold: bool) -> None:
     for role, text in _COLUMNS.items():
         if gold or role != "gold":
             group.add_argument(f"--{role}", metavar="COLUMN", help=text)
+    parser.add_argument(
+        "--encoding",
+        metavar="NAME",
+        help="the files' encoding, such as cp1252 (default: found from each file)",
+    )
 
 
 def columns(arguments: argparse.Namespace) -> dict[str, str | None]:
-    return {role: getattr(arguments, role) for role in _COLUMNS if role in arguments}
+    """The options that the user gave."""
+    given = {name: getattr(arguments, name, None) for name in (*_COLUMNS, "encoding")}
+    return {name: value for name, value in given.items() if value is not None}
 
 
 def load_labelled(sources: list[str], split: str, arguments: argparse.Namespace) -> tuple[Any, Any]:

@@ -24,14 +24,16 @@ def load(
     title: str | None = None,
     abstract: str | None = None,
     gold: str | None = None,
+    encoding: str | None = None,
 ) -> pd.DataFrame:
     """The documents of a benchmark's split, of the embedded `"sample"`, or of files and folders, in order.
 
     A benchmark is read from `KPGEN_DATA` if it is there, and is otherwise downloaded once.
     `limit` takes a subset drawn by `seed`. `attrs["name"]` says what was loaded, as in `inspec.test`.
     `id`, `title`, `abstract` and `gold` name columns with unusual names, also those of a DataFrame.
+    `encoding` names the files' encoding, where it is not found from their bytes.
     """
-    columns = Columns(id, title, abstract, gold)
+    columns = Columns(id, title, abstract, gold, encoding)
     if isinstance(name_or_path, pd.DataFrame):
         return subset(as_documents(name_or_path, columns), limit, seed)
     given = [name_or_path] if isinstance(name_or_path, str | os.PathLike) else list(name_or_path)

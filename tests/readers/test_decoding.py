@@ -19,7 +19,7 @@ def text_of(path, **options):
 
 @pytest.mark.filterwarnings("error")
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
-@pytest.mark.parametrize("text", [*WESTERN, "é", "5 µm ± 2°", ENGLISH * 20_000 + "Café"], ids=range(7))
+@pytest.mark.parametrize("text", [*WESTERN, "é\n", "5 µm ± 2°", ENGLISH * 20_000 + "Café"], ids=range(7))
 def test_short_files_and_late_letters_are_read_exactly(write, text, encoding):
     assert text_of(write("d.txt", text.encode(encoding))) == text
 
@@ -53,7 +53,10 @@ def test_one_bad_byte_costs_utf8_one_character(write, mark, damage, read_as):
 def test_a_close_call_is_refused_until_the_encoding_is_named(read):
     content = "title,abstract\nT,Pérez and Muñoz\n".encode("cp1252")
     with pytest.raises(ValueError, match=r"Muñoz.*Muńoz.*--encoding"):
-        list(read("d.csv", content))
+        read("d.csv", content)
+    assert read("d.csv", content, encoding="cp1252")[0][2] == "Pérez and Muñoz"
+    with pytest.raises(ValueError, match="no encoding called 'western'"):
+        read("d.csv", content, encoding="western")
 
 
 @pytest.mark.parametrize("encoding", ["utf-16-le", "iso-8859-7"])

@@ -7,7 +7,11 @@ RECORDS = [
     {"id": 9007199254740993, "Title": "T", "Text": "B", "keywords": "d; e"},
     {},
 ]
-ROWS = [["007", "NA", "Café", ["a b", "c"]], ["9007199254740993", "T", "B", ["d", "e"]], ["2", "", "", []]]
+ROWS = [
+    ["007", "NA", "Café", ["a b", "c"]],
+    ["9007199254740993", "T", "B", ["d", "e"]],
+    ["row-2", "", "", []],
+]
 LINES = "".join(json.dumps(record, ensure_ascii=False) + "\n" for record in RECORDS)
 
 
