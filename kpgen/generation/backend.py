@@ -35,6 +35,7 @@ class Sample:
     finish: Finish
     shortened: bool = False  # the document was cut to fit the model's context
     served: str = ""  # a server's own name for the model, and its fingerprint
+    weights: str = ""  # a hash of what that server lists of the model's weights
 
 
 @dataclass(frozen=True)

@@ -1,13 +1,15 @@
 """Prompt a language model for each document's keyphrases, paying only for what the store lacks."""
 
 import logging
-from collections.abc import Callable
+import time
+from collections.abc import Callable, Collection
 from contextlib import closing
-from dataclasses import KW_ONLY, asdict, dataclass, replace
+from dataclasses import KW_ONLY, asdict, dataclass, field, replace
 from functools import wraps
 from inspect import signature
+from itertools import chain
 from pathlib import Path
-from typing import Annotated, Any, Literal, ParamSpec, TypeVar, cast
+from typing import TYPE_CHECKING, Annotated, Any, Literal, ParamSpec, TypeVar, cast
 
 import pandas as pd
 import pydantic
@@ -26,9 +28,12 @@ from kpgen.generation.backend import (
     Usage,
 )
 from kpgen.generation.examples import worked_examples
-from kpgen.generation.prompts import GENRES, opening
+from kpgen.generation.prompts import GENRES, Chat, opening
 from kpgen.generation.samples import samples_table
 from kpgen.generation.store import Store, key
+
+if TYPE_CHECKING:
+    from kpgen.servers.served_model import ServedWeights
 
 log = logging.getLogger(__name__)
 
@@ -38,6 +43,8 @@ DEFAULT_PREFILL = '["'
 MAX_SAMPLES = 1000
 # Raise this whenever a change to drawing or stopping gives other samples under the same settings.
 RULES = 1
+TRIAL = 8  # documents drawn again first, to tell new weights from a fingerprint that merely varies
+FIRST_POLL, LONGEST_POLL = 0.1, 5  # seconds between looks at what another call has drawn
 EMPTY = Sample("", None, 0, "empty")
 
 
@@ -100,7 +107,7 @@ def generate(arguments: _Arguments) -> pd.DataFrame:
     """
     plan, usage = _plan(arguments), Usage()
     try:
-        _draw(plan, usage, arguments.progress)
+        _complete(plan, usage, arguments.progress)
     except FixedTemperature:
         # A new plan, so that the samples are stored under the temperature that they were drawn at.
         log.warning(
@@ -108,7 +115,7 @@ def generate(arguments: _Arguments) -> pd.DataFrame:
             "so its samples are drawn at its own, 1."
         )
         plan = _plan(replace(arguments, temperature=1.0, n=plan.n))
-        _draw(plan, usage, arguments.progress)
+        _complete(plan, usage, arguments.progress)
     samples = samples_table(
         (id_, number, plan.found[prompt_key, number] if prompt_key else EMPTY)
         for id_, prompt_key in plan.keys.items()
@@ -128,7 +135,7 @@ def generate(arguments: _Arguments) -> pd.DataFrame:
 def estimate(arguments: _Arguments) -> Usage:
     """What `generate` would cost on the same arguments, with every sample at the limit. Spends nothing."""
     plan = _plan(arguments)
-    return plan.backend.estimate(plan.jobs, plan.decoding)
+    return plan.backend.estimate(plan.jobs(plan.chats), plan.decoding)
 
 
 def is_random(search: str, temperature: float) -> bool:
@@ -144,8 +151,22 @@ class _Plan:
     n: int
     store: Store
     keys: dict[str, str | None]  # each document's prompt; an empty document has none
-    found: dict[tuple[str, int], Sample]
-    jobs: list[Job]
+    chats: dict[str, Chat]
+    weights: "ServedWeights | None"  # a local model's revision is in the store's key instead
+    found: dict[tuple[str, int], Sample] = field(default_factory=dict)
+
+    def read(self, prompts: Collection[str]) -> dict[tuple[str, int], Sample]:
+        return self.store.read(prompts, self.weights.judge()) if self.weights else self.store.read(prompts)
+
+    def jobs(self, prompts: Collection[str]) -> list[Job]:
+        """What is still missing for these prompts."""
+        missing = {k: tuple(i for i in range(self.n) if (k, i) not in self.found) for k in prompts}
+        return [Job(k, self.chats[k], numbers) for k, numbers in missing.items() if numbers]
+
+    def outdated(self) -> list[str]:
+        """The prompts that lack samples only because the stored ones are of other weights."""
+        stored = self.store.read([job.key for job in self.jobs(self.chats)])
+        return sorted({k for k, number in stored.keys() - self.found.keys() if number < self.n})
 
 
 def _plan(s: _Arguments) -> _Plan:
@@ -171,24 +192,76 @@ def _plan(s: _Arguments) -> _Plan:
         n = s.n if s.search == "beam" else 1  # one beam is greedy search
         decoding = Decoding(0.0, 0, s.max_tokens, s.stop_loops, beams=n if n > 1 else 0)
     store = Store({**backend.identity, **asdict(decoding), "prefill": prefill, "rules": RULES}, s.store)
-    found = store.read(chats)
-    jobs = [Job(k, chat, tuple(i for i in range(n) if (k, i) not in found)) for k, chat in chats.items()]
-    return _Plan(docs, backend, decoding, n, store, keys, found, [job for job in jobs if job.numbers])
+    plan = _Plan(docs, backend, decoding, n, store, keys, chats, None)
+    if s.backend == "openai":
+        from kpgen.servers.served_model import ServedWeights
+
+        plan.weights = ServedWeights(str(s.model), store.folder)
+    plan.found = plan.read(chats)
+    return plan
 
 
-def _draw(plan: _Plan, usage: Usage, progress: bool) -> None:
-    if not plan.jobs:
-        return
-    missing = sum(len(job.numbers) for job in plan.jobs)
+def _complete(plan: _Plan, usage: Usage, progress: bool) -> None:
+    """Draw what the store lacks, and then what it holds only from weights that the server has replaced."""
+    if not plan.weights:
+        return _draw_missing(plan, plan.chats, usage, progress)
+    name = plan.backend.identity["model"]
+    if plan.weights.look_up(will_draw=bool(plan.jobs(plan.chats))):
+        plan.found = plan.read(plan.chats)
+    outdated = set(plan.outdated())
+    if new := [job.key for job in plan.jobs(plan.chats) if job.key not in outdated]:
+        _draw_missing(plan, new, usage, progress)
+        plan.found = plan.read(plan.chats)  # the answers have shown what the server holds now
+    if again := plan.outdated():
+        log.warning(
+            f"The model or fingerprint behind {name!r} has changed since {len(again)} of these documents "
+            "were stored, so they are asked for again."
+        )
+        _draw_missing(plan, again[:TRIAL], usage, progress)
+        plan.found = plan.read(plan.chats)
+    _draw_missing(plan, plan.chats, usage, progress)
+    used = (sample for (_, number), sample in plan.found.items() if number < plan.n)
+    if len(served := sorted({sample.served for sample in used} - {""})) > 1:
+        log.warning(f"The server answered for {name!r} under several fingerprints: {', '.join(served[:5])}.")
+
+
+def _draw_missing(plan: _Plan, prompts: Collection[str], usage: Usage, progress: bool) -> None:
+    """Draw these prompts' missing samples, but wait for those that another call is drawing."""
+    poll = FIRST_POLL
+    while missing := [job.key for job in plan.jobs(prompts)]:
+        with plan.store.claim(missing) as mine:
+            plan.found |= plan.read(missing)  # after the claim, since another call may just have ended
+            if jobs := plan.jobs([prompt for prompt in missing if prompt in mine]):
+                _draw(plan, jobs, usage, progress)
+        if plan.jobs(prompts := [prompt for prompt in missing if prompt not in mine]):
+            if poll == FIRST_POLL:
+                log.warning(f"Another call is drawing {len(prompts)} of these documents; waiting for it.")
+            time.sleep(poll)
+            poll = min(2 * poll, LONGEST_POLL)
+
+
+def _draw(plan: _Plan, jobs: list[Job], usage: Usage, progress: bool) -> None:
+    missing = sum(len(job.numbers) for job in jobs)
     with (
         plan.store.writer() as write,
-        closing(plan.backend.draw(plan.jobs, plan.decoding, usage)) as drawn,
+        closing(plan.backend.draw(jobs, plan.decoding, usage)) as drawn,
         tqdm(total=missing, desc="Generating", unit=" samples", smoothing=0, disable=not progress) as bar,
     ):
-        for job, number, sample in drawn:
+
+        def keep(job: Job, number: int, sample: Sample) -> None:
+            sample = plan.weights.note(sample) if plan.weights else sample
             write(job.key, number, sample)
             plan.found[job.key, number] = sample
             bar.update()
+
+        try:
+            for each in drawn:
+                keep(*each)
+        except KeyboardInterrupt as interrupt:
+            # If it struck here, the back end has not heard of it, and may hold answers that are paid for.
+            for each in chain([drawn.throw(interrupt)], drawn):
+                keep(*each)
+            raise
 
 
 def _backend(s: _Arguments) -> Backend:
@@ -201,6 +274,6 @@ def _backend(s: _Arguments) -> Backend:
         raise ValueError(
             "mode, dtype, device and revision are the server's to choose under backend='openai'."
         )
-    from kpgen.servers.backend import OpenAIBackend
+    from kpgen.servers.served_model import OpenAIBackend
 
     return OpenAIBackend(str(s.model))

@@ -1,7 +1,7 @@
 """The sample store: a folder for each set of settings, and in it one append-only file for each writer.
 
-No file has two writers, so the store needs no lock and is safe on a network drive. A kill can only cut
-the last line of a file, and such a line is passed over.
+No file has two writers, so the samples are safe on a network drive. A line that a kill has cut, or that
+is damaged in any other way, is passed over. Locks only keep two calls from paying for the same samples.
 """
 
 import json
@@ -10,7 +10,7 @@ import time
 import uuid
 from array import array
 from collections.abc import Callable, Collection, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import asdict
 from functools import cache
 from hashlib import sha256
@@ -20,6 +20,8 @@ from typing import Any, BinaryIO
 
 import numpy as np
 import pandas as pd
+from filelock import FileLock, Timeout
+from pydantic import TypeAdapter
 
 from kpgen import paths
 from kpgen.generation.backend import Sample
@@ -27,6 +29,8 @@ from kpgen.generation.backend import Sample
 VERSION = 1
 KEY_LENGTH = 32
 _KEY = slice(len('{"prompt": "'), len('{"prompt": "') + KEY_LENGTH)
+_SAMPLE = TypeAdapter(Sample)
+LOCK_WAIT = 30  # seconds, for a lock that is held only while claims are compared
 
 
 def key(text: str) -> str:
@@ -76,7 +80,9 @@ class Store:
         self.header = json.dumps({"version": VERSION, "settings": settings}, sort_keys=True)
         self.folder = store_root(root) / f"v{VERSION}" / key(self.header)
 
-    def read(self, prompts: Collection[str]) -> dict[tuple[str, int], Sample]:
+    def read(
+        self, prompts: Collection[str], keep: Callable[[Sample], bool] = lambda sample: True
+    ) -> dict[tuple[str, int], Sample]:
         found: dict[tuple[str, int], Sample] = {}
         wanted = np.array([hash(prompt) for prompt in prompts], np.int64)
         known = _indexes.pop(self.folder, {})  # taken out, so that no two threads extend the same index
@@ -84,10 +90,11 @@ class Store:
         for path, index in indexes.items():
             with path.open("rb") as file:
                 for line in index.lines(file, wanted):
-                    with suppress(ValueError):
+                    with suppress(ValueError, KeyError, TypeError):
                         record = json.loads(line)
-                        place = record.pop("prompt"), record.pop("sample")
-                        found.setdefault(place, Sample(**record))
+                        sample = _SAMPLE.validate_python(record)
+                        if not _is_doubtful(sample) and keep(sample):
+                            found.setdefault((record["prompt"], record["sample"]), sample)
         _indexes[self.folder] = indexes
         return found
 
@@ -98,10 +105,59 @@ class Store:
         with (self.folder / _file_name(os.getpid(), get_ident())).open("a", encoding="ascii") as file:
 
             def write(prompt: str, number: int, sample: Sample) -> None:
-                print(
-                    json.dumps({"prompt": prompt, "sample": number, **asdict(sample)}), file=file, flush=True
-                )
+                record = {"prompt": prompt, "sample": number, **asdict(sample)}
+                if not sample.weights:
+                    del record["weights"]
+                print(json.dumps(record), file=file, flush=True)
 
             # A new line first, in case an earlier call left half of one on a full disk.
             print("" if file.tell() else self.header, file=file, flush=True)
             yield write
+
+    @contextmanager
+    def claim(self, prompts: Collection[str]) -> Iterator[set[str]]:
+        """Those of `prompts` that no other call is drawing. They are this call's until the block ends.
+
+        A claim is a list of prompts and a lock. A killed process loses its lock, which voids its list.
+        """
+        folder = self.folder / "claims"
+        mine, free = folder / f"{uuid.uuid4().hex}.txt", set(prompts)
+        guard, lock = _lock(folder / "all", LOCK_WAIT), _lock(mine)
+        with ExitStack() as held:
+            with (
+                suppress(OSError),
+                guard,
+            ):  # on a drive without locks, paying twice is better than not running
+                for claim in folder.glob("*.txt"):
+                    if _is_held(claim):
+                        with suppress(FileNotFoundError):  # its call has just ended
+                            free -= set(claim.read_text(errors="replace").split())
+                    else:
+                        _remove(claim)
+                held.callback(_remove, mine)
+                held.enter_context(lock)
+                mine.write_text("\n".join(free))
+            yield free
+
+
+def _is_doubtful(sample: Sample) -> bool:
+    """Version 0.1.0 stored some failures of a server as refusals, which have no words and name no model."""
+    return sample.finish == "refusal" and not (sample.text or sample.served)
+
+
+def _lock(path: Path, timeout: float = 0) -> FileLock:
+    return FileLock(path.with_suffix(".lock"), timeout, fallback_to_soft=False)
+
+
+def _is_held(claim: Path) -> bool:
+    try:
+        with _lock(claim):
+            return False
+    except Timeout:
+        return True
+
+
+def _remove(claim: Path) -> None:
+    for path in (claim, claim.with_suffix(".lock")):
+        with suppress(OSError):
+            path.unlink()

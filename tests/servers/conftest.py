@@ -1,4 +1,5 @@
 import json
+import sys
 import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
@@ -6,7 +7,7 @@ import pandas as pd
 import pytest
 
 import kpgen
-from kpgen.servers import server as server_module
+from kpgen.servers import client
 
 
 class Mock:
@@ -15,6 +16,7 @@ class Mock:
     def __init__(self):
         self.requests, self.keys = [], []
         self.respond = self.answer
+        self.models = []  # what it lists
 
     def answer(self, request, text='["tidal power", "sea level"]', logprobs=(-0.5, -1.0), n=None, **fields):
         choice = {
@@ -54,7 +56,12 @@ def mock(monkeypatch):
             request = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
             mock.requests.append(request)
             mock.keys.append(self.headers["Authorization"])
-            status, body, headers = mock.respond(request)
+            self.reply(*mock.respond(request))
+
+        def do_GET(self):
+            self.reply(200, {"object": "list", "data": mock.models}, {})
+
+        def reply(self, status, body, headers):
             if status is None:  # hang up
                 return
             data = (body if isinstance(body, str) else json.dumps(body)).encode()
@@ -74,11 +81,15 @@ def mock(monkeypatch):
     class Server(ThreadingHTTPServer):
         request_queue_size = 64
 
+        def handle_error(self, request, address):
+            if not isinstance(sys.exception(), ConnectionError):  # a client may give up waiting
+                super().handle_error(request, address)
+
     with Server(("127.0.0.1", 0), Handler) as server:
         threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
         mock.url = f"http://127.0.0.1:{server.server_port}/v1"
         monkeypatch.setenv("OPENAI_BASE_URL", mock.url)
-        monkeypatch.setattr(server_module, "FIRST_WAIT", 0.001)
+        monkeypatch.setattr(client, "FIRST_WAIT", 0.001)
         yield mock
         server.shutdown()
 
@@ -87,6 +98,7 @@ def mock(monkeypatch):
 def no_settings(monkeypatch):
     monkeypatch.delenv("OPENAI_API_KEY", raising=False)
     monkeypatch.delenv("KPGEN_CONCURRENCY", raising=False)
+    monkeypatch.delenv("KPGEN_TIMEOUT", raising=False)
 
 
 @pytest.fixture

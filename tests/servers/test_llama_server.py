@@ -112,3 +112,10 @@ def test_later_samples_do_not_repeat_earlier_ones(generate):
 def test_an_over_long_document_is_shortened(generate):
     samples = generate(n=2, max_tokens=8, abstract="sea " * CONTEXT)
     assert samples["shortened"].all() and set(samples["tokens"]) == {8}
+
+
+def test_the_weights_are_known_from_the_list_of_models(generate, tmp_path):
+    generate(n=1, max_tokens=8)
+    [file] = tmp_path.rglob("*.jsonl")
+    assert '"weights": "' in file.read_text()
+    assert generate(n=1, max_tokens=8).attrs["usage"]["requests"] == 0

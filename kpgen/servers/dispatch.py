@@ -16,9 +16,8 @@ from threading import Thread
 from typing import Any
 
 from kpgen.generation.backend import Decoding, Job, Sample, Usage, stream_seed
-from kpgen.servers.answer import Answer
-from kpgen.servers.dialect import MOST_CHOICES, Dialect
-from kpgen.servers.server import FILTERED, Rejected, RequestFailed, Server, is_openai
+from kpgen.servers.client import Filtered, Rejected, RequestFailed, Server, is_openai, prompt_of
+from kpgen.servers.completions import FILTERED, MOST_CHOICES, Answer, Dialect
 
 log = logging.getLogger(__name__)
 
@@ -28,11 +27,14 @@ SEED_SPACING = 1024
 RETRIES = 2  # for answers that hold no reply, each with seeds of its own
 MOST_FAILURES = 3  # documents in a row, before the run is given up
 GRACE = 30  # seconds that Ctrl-C waits for requests already paid for
+FIRST_NOTICE = 30  # seconds without an answer before the user is told, and then again at each doubling
+MOST_CHARACTERS = 5  # in a token of English prose
 _TOO_LONG = re.compile(
-    r"context.(?:length|size|window)|maximum model length"
+    r"context.(?:length|size|window)|maximum model length|input token count"
     r"|(?:prompt|input|string) (?:is )?too long|too large for",
     re.IGNORECASE,
 )
+_CHARACTERS = re.compile(r"(\d{1,12}) characters(?: \(more than (\d{1,12}) characters)?")
 _CONTEXT = re.compile(r"(?:context (?:length|size)|model length)\D{1,12}(\d{1,9})")
 
 
@@ -44,7 +46,7 @@ class _Request:
     retries: int = RETRIES
 
 
-class Requests:
+class Dispatcher:
     """One run against one server."""
 
     def __init__(self, url: str, model: str, decoding: Decoding, usage: Usage, concurrency: int) -> None:
@@ -59,6 +61,8 @@ class Requests:
         self._shares: dict[str, float] = {}  # how much fits, of the documents that were too long
         self._error: Exception | None = None
         self._reported: set[str] = set()
+        self._refused: list[Drawn] = []  # by the filter, and held until the server is seen to take anything
+        self._last_sample, self._patience = time.monotonic(), FIRST_NOTICE
 
     def draw(self, jobs: Sequence[Job]) -> Generator[Drawn]:
         self._waiting.extend(_Request(job, job.numbers) for job in jobs)
@@ -66,6 +70,7 @@ class Requests:
             while self._send():
                 with suppress(Empty):  # an endless wait would not hear Ctrl-C on Windows
                     yield from self._receive(timeout=1)
+                self._report_silence()
         except KeyboardInterrupt:
             self.server.stopped.set()
             log.warning(
@@ -80,6 +85,12 @@ class Requests:
             self.server.close()
         if self._error:
             raise self._error
+        if len({job.key for job, _, _ in self._refused}) >= MOST_FAILURES:
+            raise PermissionError(
+                f"{self.server.address} refused every document, so the cause may be the prompt or the "
+                f"account. Nothing was stored. It said: {self._refused[0][2].text}"
+            )
+        yield from self._refused
 
     def _send(self) -> int:
         """Start what there is room for, and say how many requests are in flight."""
@@ -111,20 +122,31 @@ class Requests:
         request, body, outcome = self._ended.get(timeout=timeout)
         self._in_flight -= 1
         if isinstance(outcome, Answer):
-            samples = self._answered(request, outcome)
+            samples = self._answered(request, body, outcome)
+        elif isinstance(outcome, Filtered):
+            self._report("The server's content filter refused some documents.")
+            refusal, samples = Sample(str(outcome) or FILTERED, None, None, "refusal"), []
+            self._refused += [(request.job, number, refusal) for number in request.numbers]
         elif isinstance(outcome, Rejected):
-            samples = self._rejected(request, body, outcome)
+            self._rejected(request, body, outcome)
+            return
         else:
             self._failed(request, outcome)
             return
         yield from ((request.job, *numbered) for numbered in zip(request.numbers, samples, strict=False))
+        while self._refused and self.dialect.settled:
+            yield self._refused.pop()
 
-    def _answered(self, request: _Request, answer: Answer) -> list[Sample]:
+    def _answered(self, request: _Request, body: dict[str, Any], answer: Answer) -> list[Sample]:
         self.usage.requests += 1
         self.usage.prompt_tokens += answer.prompt_tokens
         self.usage.completion_tokens += answer.completion_tokens
+        if self.dialect.stop_thinking(answer):  # this answer is left out, so that all are drawn alike
+            self._waiting.appendleft(request)
+            return []
         prefill = self.dialect.prefill(request.job.chat)
-        samples = answer.samples(prefill, self.decoding.stop_loops, shortened=request.share < 1)
+        redacted = partial(self.server.redacted, prompt=prompt_of(body))
+        samples = answer.samples(prefill, self.decoding.stop_loops, request.share < 1, redacted)
         if not samples:
             if request.retries:
                 self._waiting.appendleft(replace(request, retries=request.retries - 1))
@@ -133,6 +155,7 @@ class Requests:
             return []
         self.dialect.settle(answer, len(request.numbers))
         self._failing.clear()
+        self._last_sample, self._patience = time.monotonic(), FIRST_NOTICE
         if rest := request.numbers[len(samples) :]:
             self._waiting.appendleft(replace(request, numbers=rest))
         self._remark(answer, samples)
@@ -146,11 +169,8 @@ class Requests:
             return f"{said}. Hidden reasoning counts against max_tokens={self.decoding.max_tokens}: raise it."
         return f"{said}. Check OPENAI_BASE_URL."
 
-    def _rejected(self, request: _Request, body: dict[str, Any], rejection: Rejected) -> list[Sample]:
+    def _rejected(self, request: _Request, body: dict[str, Any], rejection: Rejected) -> None:
         chat = request.job.chat
-        if FILTERED.search(rejection.reason):
-            self._report("The server's content filter refused some documents.")
-            return [Sample("", None, None, "refusal")] * len(request.numbers)
         if _TOO_LONG.search(rejection.reason):
             share = request.share * _fitting_share(rejection.reason, self.decoding.max_tokens)
             if share * (len(chat.title) + len(chat.abstract)) >= 20:  # characters
@@ -163,7 +183,6 @@ class Requests:
             self._waiting.appendleft(request)
         else:
             self._failed(request, rejection)
-        return []
 
     def _failed(self, request: _Request, error: Exception) -> None:
         """Keep the error for the end. One bad document does not hold up the others."""
@@ -178,14 +197,11 @@ class Requests:
             self.server.stopped.set()
 
     def _remark(self, answer: Answer, samples: list[Sample]) -> None:
-        model = self.dialect.model
         for concession in self.dialect.concessions:
             self._report(concession)
-        if answer.model and model not in answer.model:
-            self._report(
-                f"The server calls its model {answer.model!r}, but samples are stored under {model!r}. "
-                "Pass the server's name, or they will be reused when it serves another model."
-            )
+        if answer.model and self.dialect.model not in answer.model:
+            name = self.server.quoted(answer.model)
+            self._report(f"The server calls its model {name!r}, not {self.dialect.model!r}.")
         if answer.system_fingerprint == "fp_ollama":
             self._report("Ollama keeps its own top-k and cuts long prompts; set both in a Modelfile.")
         for sample in samples:
@@ -194,6 +210,14 @@ class Requests:
             elif sample.logprob is None:
                 self._report("The server gives no log-probabilities, so samples keep their order of arrival.")
 
+    def _report_silence(self) -> None:
+        if time.monotonic() - self._last_sample > self._patience:
+            log.warning(
+                f"No sample from {self.server.address} for {self._patience} s; still waiting. "
+                "KPGEN_TIMEOUT sets how long one request may take."
+            )
+            self._patience *= 2
+
     def _report(self, message: str) -> None:
         if message not in self._reported:
             self._reported.add(message)
@@ -201,10 +225,18 @@ class Requests:
 
 
 def _fitting_share(reason: str, max_tokens: int) -> float:
-    """How much of a document to keep, going by the token counts in the server's complaint."""
-    context = _CONTEXT.search(reason)
-    needed = max(map(int, re.findall(r"\d{1,9}", reason)), default=0)
-    if not context or needed <= int(context[1]):
+    """How much of a document to keep, going by the counts in the server's complaint."""
+    if not (found := _CONTEXT.search(reason)):
         return 0.5
-    room = max(int(context[1]) - max_tokens, int(context[1]) / 2)
-    return 0.9 * room / needed  # a tenth less, since the instructions do not shrink
+    context = int(found[1])
+    room = max(context - max_tokens, context / 2)
+    if counted := _CHARACTERS.search(reason):
+        # vLLM has not tokenised yet. Aim high: if that is still too long, it will count tokens next.
+        sent = max(1, int(counted[1]))
+        share = min(room * MOST_CHARACTERS, int(counted[2] or sent), sent) / sent
+    else:
+        needed = max(map(int, re.findall(r"\d{1,9}", reason)))
+        if needed <= context:
+            return 0.5
+        share = room / needed
+    return 0.9 * share  # a tenth less, since the instructions do not shrink

@@ -2,12 +2,15 @@ import _thread
 import asyncio
 import signal
 import threading
+import time
+from concurrent.futures import ThreadPoolExecutor
+from itertools import count
 
 import pandas as pd
 import pytest
 
 from kpgen.generation.generate import estimate
-from kpgen.servers import requests
+from kpgen.servers import dispatch
 
 
 def test_usage_is_counted_and_a_rerun_is_free(mock, generate):
@@ -77,7 +80,7 @@ def test_an_interrupt_keeps_the_answer_in_flight(mock, generate, monkeypatch, re
     request.addfinalizer(lambda: signal.signal(signal.SIGINT, before))
     monkeypatch.setenv("KPGEN_CONCURRENCY", "1")
     heard = threading.Event()
-    monkeypatch.setattr(requests.log, "warning", lambda message: heard.set())
+    monkeypatch.setattr(dispatch.log, "warning", lambda message: heard.set())
 
     def respond(request):
         if mock.is_about(request, 1):
@@ -117,3 +120,50 @@ def test_beams_are_refused(mock, generate):
     with pytest.raises(ValueError, match="backend='local'"):
         generate(search="beam")
     assert not mock.requests
+
+
+@pytest.mark.parametrize("characters_a_token", [4.5, 128])  # the longest token, by which vLLM checks first
+def test_a_complaint_in_characters_keeps_most_of_what_fits(mock, generate, characters_a_token):
+    room, opening = 4096 - 500, "This model's maximum context length is 4096 tokens. However, you requested"
+    bound = int(room * characters_a_token)
+
+    def respond(request):
+        size = sum(len(turn["content"]) for turn in request["messages"])
+        if size <= 4 * room:
+            return mock.answer(request)
+        count = f"at least {room + 1} input tokens, for a total of at least 4097 tokens"
+        if size > bound:
+            count = f"{size} characters (more than {bound} characters, which is the upper bound for {room} "
+            count += "input tokens)"
+        return mock.error(400, f"{opening} 500 output tokens and your prompt contains {count}.")
+
+    mock.respond = respond
+    assert generate(n=1, abstract="sea " * 120_000)["shortened"].all()
+    assert len(mock.requests[-1]["messages"][1]["content"]) > 0.75 * 4 * room
+
+
+def test_an_interrupt_between_two_samples_keeps_the_rest_of_what_is_paid_for(mock, generate, monkeypatch):
+    calls = count()
+
+    def interrupt_the_second_answer(bar):
+        if next(calls) == 1:
+            raise KeyboardInterrupt
+
+    monkeypatch.setattr("tqdm.tqdm.update", interrupt_the_second_answer)
+    together = threading.Barrier(4, timeout=30)
+    mock.respond = lambda r: (mock.is_about(r, 0) or together.wait(), mock.answer(r))[1]
+    with pytest.raises(KeyboardInterrupt):
+        generate(5, n=1)
+    assert generate(5, n=1).attrs["usage"]["requests"] == 0
+
+
+def test_calls_at_once_share_their_common_documents_and_overlap_on_the_others(mock, generate):
+    together = threading.Barrier(2, timeout=30)
+    mock.respond = lambda request: (len(mock.requests) > 2 or together.wait(), mock.answer(request))[1]
+    with ThreadPoolExecutor() as pool:
+        first = pool.submit(generate, 4)
+        while not mock.requests and not first.done():
+            time.sleep(0.01)
+        same, more = pool.submit(generate, 4), pool.submit(generate, 6)
+        assert [call.result().attrs["usage"]["requests"] for call in (first, same, more)] == [4, 0, 2]
+    assert same.result()["text"].tolist() == first.result()["text"].tolist()
