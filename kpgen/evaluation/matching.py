@@ -12,15 +12,16 @@ from cachetools import LRUCache, cached
 
 from kpgen.corpus.documents import flags
 from kpgen.evaluation.conventions import Convention
-from kpgen.text import compounds, presence
+from kpgen.text import presence
 from kpgen.text.cleaning import clean
 from kpgen.text.stemming import Stems, stem
+from kpgen.text.tokens import tokenise_compounds
 
 T = TypeVar("T")
 _STEMS = {
     "words": presence.STEMS,
     "spaces": Stems(lambda word: [word.lower()]),
-    "compounds": Stems(compounds.tokenise),
+    "compounds": Stems(tokenise_compounds),
 }
 _INVALID = frozenset({",", ".", "<unk>"})
 

@@ -15,12 +15,19 @@ _LEAD, _LEAD_IN_ANOTHER_SCRIPT = 30, 12
 _OWN_LEADS = {"la": 80, NO_LANGUAGE: 20}
 # Amid foreign text, a sentence must lead clearly or have no telltale word: `Deep Learning in der Medizin`.
 _CLEAR_LEAD, _TELLTALE_LEAD = 20, 4.5
+_LEAD_WITHOUT_NAMES = 3
+_FEW_WORDS, _LONGEST_NAME = 15, 6
 _PROBE, _PROBE_EVERY = 200, 2000  # characters
 _SMALLEST_SHARE = 0.05
 # Scopus writes `English title [Original title]`.
 _SENTENCE_END = regex.compile(r"(?<=[.!?;]\s)|(?<=[。！？\n])|(?= \[)")
 # What stands between spaces and has a digit or a sign in it, or no two letters in a row.
 _FORMULA = regex.compile(r"(?<!\S)(?:(?!\S*\p{L}[\p{L}\p{M}])\S+|(?=[!-~]*+(?!\S))\S*[\d\p{Sm}*/^_\\{}]\S*)")
+# Capitalised words in the Latin script, and the particles between them.
+_NAME = regex.compile(
+    r"(?<!\p{L})(?=\p{Latin})\p{Lu}[\p{Latin}\p{M}'’-]*+"
+    r"(?: (?:d['’]|(?:d[aeiou]s?|del|y|v[ao]n)(?: (?:l[aeo]s?|de[nr]))? )(?=\p{Lu}))?"
+)
 _LATIN_LETTER = regex.compile("[A-Za-z]")
 
 
@@ -91,7 +98,21 @@ def _foreign(scores: dict[str, float], text: str, languages: Collection[str]) ->
     lead = _OWN_LEADS.get(language, _LEAD)
     if not text.isascii() and not _LATIN_LETTER.search(text):
         lead = _LEAD_IN_ANOTHER_SCRIPT
-    return language if score - _best(scores, languages) > lead else ""
+    if score - _best(scores, languages) <= lead or _only_names_are_foreign(text, language, languages):
+        return ""
+    return language
+
+
+def _only_names_are_foreign(text: str, language: str, languages: Collection[str]) -> bool:
+    """In a few words a name outweighs the rest, as in `Gilles de la Tourette syndrome`. The rest decides."""
+    words = len(text.split())
+    if words > _FEW_WORDS or language == NO_LANGUAGE:
+        return False
+    rest = _NAME.sub("", text)
+    if not any(map(str.isalpha, rest)):  # a name, or a title with a capital on every word
+        return words <= _LONGEST_NAME
+    scores = _scores(f" {rest} ")
+    return scores[language] - _best(scores, languages) < _LEAD_WITHOUT_NAMES
 
 
 def _best(scores: dict[str, float], languages: Collection[str]) -> float:

@@ -1,9 +1,11 @@
 """Porter stems, and the memo that makes stemming a whole collection cheap."""
 
+import os
+import random
+import sys
+import warnings
 from collections.abc import Callable, Sequence
-from functools import lru_cache
-
-from kpgen.text.porter import porter
+from functools import cache, lru_cache
 
 _LONGEST_WORD = 60
 _MOST_WORDS = 500_000
@@ -13,7 +15,25 @@ _BETWEEN = "\0|\0"
 @lru_cache(maxsize=_MOST_WORDS)
 def stem(word: str) -> str:
     """The lower-case stem of a word. Stem only once: `databases` gives `databas`, which gives `databa`."""
-    return porter(word) if len(word) <= _LONGEST_WORD else word.lower()  # nothing so long is English
+    return _porter()(word) if len(word) <= _LONGEST_WORD else word.lower()  # nothing so long is English
+
+
+@cache
+def _porter() -> Callable[[str], str]:
+    """NLTK's stemmer in its default mode, which both papers used.
+
+    NLTK imports SciPy and, if it is there, scikit-learn. That takes a second, draws random numbers, adds
+    warning filters and sets environment variables, so it waits for the first word and is then undone.
+    """
+    state, variables = random.getstate(), set(os.environ)
+    with warnings.catch_warnings():
+        from nltk.stem.porter import PorterStemmer
+    random.setstate(state)
+    if sys.platform != "darwin":  # there scikit-learn needs its variables to run beside torch's OpenMP
+        for name in set(os.environ) - variables:
+            del os.environ[name]
+    stemmer: Callable[[str], str] = PorterStemmer().stem
+    return stemmer
 
 
 class Stems(dict[str, str]):

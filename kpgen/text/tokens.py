@@ -1,4 +1,7 @@
-"""Tokens as a reader sees them. Hyphens, quotes and possessives only part words; other marks are tokens."""
+"""Two ways to part a text into tokens: a reader's, and paper B's.
+
+To a reader, hyphens, quotes and possessives only part words, and other marks are tokens.
+"""
 
 import unicodedata
 from collections.abc import Iterator
@@ -31,6 +34,19 @@ _TOKEN = regex.compile(
 # In other scripts a mark makes another letter: й is not и, and が is not か.
 _UNSEEN = regex.compile(r"(?<=[\p{Latin}\p{Greek}])\p{M}+|\p{Cf}")
 
+# Paper B used spaCy's English rules. They are restated here because importing spaCy takes seconds and loads
+# torch, and scoring needs neither.
+_MARK = r"""[,:;!?¿¡()\[\]{}<>_\#*&'"“”`‘’´«»—–…。？！，、；：·]|\p{So}"""
+_UNIT = r"[kcdmµn]?m[²³]?|ha|yd|in|ft|[kmµ]?g|t|lb|oz|m/s|km/h|kmh|mph|[kmgt]b|[%+$£€¥]"
+_PREFIX = regex.compile(rf"\.{{2,}}|{_MARK}|[§%=$£€¥]|\+(?!\d)")
+# Matched backwards from a word's end.
+_SUFFIX = regex.compile(
+    rf"""\.{{2,}}|['’]s|n['’]t|{_MARK}|(?<=\d)(?:{_UNIT})|(?<=\w\w|[\d%+\-)\]'"”’])\.""", regex.REVERSE
+)
+_INFIX = regex.compile(
+    r"(\.{2,}|…|\p{So}|(?<=\d)[+\-*^](?=[\d-])|(?<=\p{L}),(?=\p{L})|(?<=[\p{L}\d])[:<>=/](?=\p{L}))"
+)
+
 
 def spans(text: str) -> Iterator[tuple[str, int, int]]:
     """Each token, without case, accents or ligatures, and where it starts and ends in `text`."""
@@ -56,3 +72,17 @@ def _fold(token: str) -> str:
 def is_unspaced(character: str) -> bool:
     """Whether the character's script lets a word end without a space, which makes it a token of its own."""
     return bool(regex.match(_UNSPACED, character))
+
+
+def tokenise_compounds(word: str) -> list[str]:
+    """Paper B's tokens of a word without spaces: `non-linear` is one, `10-20` and `and/or` are three."""
+    word = word.lower()
+    start, end = 0, len(word)
+    before, after = [], []
+    while suffix := _SUFFIX.match(word, start, end):
+        after.append(suffix[0])
+        end = suffix.start()
+    while prefix := _PREFIX.match(word, start, end):
+        before.append(prefix[0])
+        start = prefix.end()
+    return [*before, *filter(None, _INFIX.split(word[start:end])), *reversed(after)]

@@ -39,6 +39,26 @@ def words(text, **options):
         ("Abstract Deep roots help.", "Deep roots help."),
         ("<p><b>It is.</b></p><p>We dug.</p>", "It is. We dug."),
         ("one_x000D_two", "one two"),
+        ("AbstractBackgroundSalt harms.MethodsWe dug.ResultsRoots won.", "Salt harms. We dug. Roots won."),
+        ("BackgroundSalt harms. ConclusionsRoots won.", "Salt harms. Roots won."),
+        ("Aim To see. Design Cohort study. Results Roots won.", "To see. Cohort study. Roots won."),
+        ("Aim To see. Population Health rose. Results We won.", "To see. Population Health rose. We won."),
+        ("AIM: To see. Design Thinking works. RESULTS: We won.", "To see. Design Thinking works. We won."),
+        ("Background. It is. METHODS We dug.", "It is. We dug."),
+        ("a b s t r a c t Deep roots help.", "Deep roots help."),
+        ("Barley A B S T R A C T A deep root helps.", "Barley. A deep root helps."),
+        ("Ma\xadrine sea&shy;weed, plank\xad\nton, co\u200bral", "Marine seaweed, plankton, coral"),
+        (
+            "The eﬀ ect of ﬂ ow on staﬀ health and sci-ﬁ ﬁ lms",
+            "The effect of flow on staff health and sci-fi films",
+        ),
+        ("Gaddaﬁ was ﬁnished", "Gaddafi was finished"),
+        (
+            r"It costs $40 with $k$-means and $\textit{deep root maps}$",
+            "It costs $40 with k-means and deep root maps",
+        ),
+        (r"It costs $40 at 5\% and \alpha, or $ 10", "It costs $40 at 5% and α, or $ 10"),
+        ("so $ x_i + y_i $ and $O(n^2 log n)$ at 90$^o$", "so … and … at 90o"),
     ],
 )
 def test_what_is_not_words_goes(text, expected):
@@ -58,6 +78,8 @@ def test_what_is_not_words_goes(text, expected):
         "Copyright 2005 by the Harbour Society.",
         "2012 Harbour Periodicals, Inc.",
         "Published by Harbour Ltd.",
+        "Copyright Harbour Press 2019.",
+        "Published 2018. This article is a US Government work and is in the public domain.",
         "This article is protected by copyright. All rights reserved.",
         "(PsycINFO Database Record (c) 2016 APA, all rights reserved)",
         "(ABSTRACT TRUNCATED AT 250 WORDS)",
@@ -95,6 +117,21 @@ def test_a_placeholder_is_no_text(text):
         "Abstract Meaning Representation is a graph. Results show gains. Background Subtraction helps.",
         "No abstract machine can halt.",
         "Na",
+        "We study law. Copyright Act 1976. Section 107 permits fair use. Rights holders may sue.",
+        "Copyright Designs and Patents Act 1988 protects authors.",
+        "We read a guide. Published by Harbour Press. Licences were its subject.",
+        "Works marked © 2019 are protected for decades. Rights holders may sue.",
+        "Copyright of a thesis is the property of its author. Publishers disagree.",
+        "This is an open access book about soil. This work is protected by copyright in most states.",
+        "A dose cost $40 at a p_value of 0.01 and a placebo $ 10.",
+        "Set $data_dir and then $ PATH, as $$ marks a cheap meal and $$ a dear one.",
+        "Population Health matters. Information Systems help. Design Thinking works.",
+        "Abstract Expressionism changed art.",
+        "Abstract Painting sells well. We ask why abstract painting does.",
+        "We use java.sql.ResultSet and MethodHandle. ResultSet is slow.",
+        "It has three steps: Data extraction, synthesis and analysis. Patients—the old above all—agree.",
+        "It works. Information\nsystems help.",
+        "We factor it (truncated SVD) into a b c d e f.",
     ],
 )
 def test_real_text_stays(text):
@@ -152,6 +189,12 @@ PIECES = [
     "AIM: ",
     ". ",
     "©",
+    "\xad",
+    "ﬁ l",
+    "a b s t r a c t ",
+    "ResultsWe",
+    r"$\textit{",
+    "$",
 ]
 
 
@@ -162,3 +205,11 @@ def test_a_kept_character_leads_back_to_itself(text):
     spans = [cleaned.original(at, at + 1) for at, character in enumerate(cleaned.text) if character in "龍虎"]
     assert [text[start:end] for start, end in spans] == [c for c in cleaned.text if c in "龍虎"]
     assert spans == sorted(set(spans))
+
+
+def test_a_mended_word_leads_back_to_all_its_pieces():
+    text = "a b s t r a c t Thin bioﬁ lms coat sea\xadgrass."
+    cleaned = clean(text)
+    for word, own in (("biofilms", "bioﬁ lms"), ("seagrass", "sea\xadgrass")):
+        start = cleaned.text.index(word)
+        assert text[slice(*cleaned.original(start, start + len(word)))] == own

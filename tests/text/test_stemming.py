@@ -1,3 +1,6 @@
+import subprocess
+import sys
+
 from kpgen.text import stemming
 from kpgen.text.stemming import Stems, stem
 from kpgen.text.tokens import tokenise
@@ -19,3 +22,17 @@ def test_the_memo_is_bounded(monkeypatch):
     stems = Stems(tokenise)
     assert stems.of("cats dogs hens " + "x" * 100) == "cat dog hen " + "x" * 100
     assert list(stems) == ["hens"]
+
+
+def test_nltk_waits_for_the_first_word_and_leaves_the_process_as_it_was():
+    program = """
+import os, random, sys, warnings
+from kpgen.text.stemming import stem
+def state():
+    return random.getstate(), list(warnings.filters), sys.platform == "darwin" or dict(os.environ)
+before = state()
+assert "nltk" not in sys.modules
+assert stem("ponies") == "poni" and "nltk" in sys.modules
+assert state() == before
+"""
+    subprocess.run([sys.executable, "-c", program], check=True)

@@ -1,6 +1,6 @@
 import pytest
 
-from kpgen.text.compounds import tokenise
+from kpgen.text.tokens import tokenise_compounds
 
 
 @pytest.mark.parametrize(
@@ -19,5 +19,5 @@ from kpgen.text.compounds import tokenise
         ("...", "..."),
     ],
 )
-def test_tokens(word, tokens):
-    assert tokenise(word) == tokens.split()
+def test_paper_bs_tokens(word, tokens):
+    assert tokenise_compounds(word) == tokens.split()
