@@ -5,6 +5,7 @@ import os
 import sys
 import warnings
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -23,6 +24,7 @@ from kpgen.studies.parameters import StudyParameters
 
 # The last two need a spaCy model, so its absence stops nothing else.
 STUDIES = ("generation", "experiments", "records", "selection", "extraction")
+LAST_WAIT = 35  # seconds for an interrupted cell, a little more than `generate` waits for a server
 
 
 @dataclass(frozen=True)
@@ -131,6 +133,11 @@ def _execute(source: Path, folder: Path, values: dict[str, Any]) -> None:
             quiet = {"PYTHONWARNINGS": "ignore:IProgress not found"}
             await super().start_kernel(**options, env={**quiet, **os.environ, RUN_FOLDER: str(folder)})
 
+        async def shutdown_kernel(self, now: bool = False, restart: bool = False) -> None:
+            if isinstance(sys.exception(), KeyboardInterrupt):
+                await _interrupt(self)
+            await super().shutdown_kernel(now, restart)
+
     # papermill warns of each value that a later stage accepts without listing it.
     logging.getLogger("papermill").setLevel(logging.ERROR)
     target = folder / source.name
@@ -154,6 +161,15 @@ def _execute(source: Path, folder: Path, values: dict[str, Any]) -> None:
         raise ChildProcessError(
             f"Python died while running {target}. It may have run out of memory."
         ) from None
+
+
+async def _interrupt(kernel: AsyncKernelManager) -> None:
+    """Pass Ctrl-C on, since a kernel does not hear the terminal, and let the cell store what is paid for."""
+    await kernel.interrupt_kernel()
+    client = kernel.client()
+    with suppress(TimeoutError):  # a kernel answers only once its cell has ended
+        await client.execute("", silent=True, reply=True, timeout=LAST_WAIT)
+    client.stop_channels()
 
 
 def _without_fields(path: Path) -> str:
