@@ -5,7 +5,7 @@
 Each argument is an engine and its number of documents. All get the same prompts and temperature, with no
 top-k or top-p. A sample ends when its list closes or at `--max-tokens`; only `fast` ends sooner, and
 `int8` is `fast` without that. The peers end at any `]`, which is never later. Each engine runs in its own
-process, and loading is not timed. docs/generation.md says how to install the peers.
+process, and loading is not timed. docs/sampler.md says how to install the peers.
 """
 
 import argparse
@@ -26,6 +26,7 @@ from transformers import AutoModelForCausalLM
 import kpgen
 from kpgen.engine import search
 from kpgen.engine.backend import LocalBackend
+from kpgen.engine.cpu.lanes import tune_malloc
 from kpgen.generation.generate import DEFAULT_MODEL, DEFAULT_PREFILL
 from kpgen.generation.prompts import opening
 
@@ -37,6 +38,8 @@ def sampler(engine, args):
     settings = {"n": args.n, "temperature": peers.TEMPERATURE, "dtype": args.dtype, "device": "cpu"}
     settings |= {"search": args.search, "examples": args.examples, "progress": False}
     settings |= {"mode": "exact" if engine == "exact" else "fast", "stop_loops": engine == "fast"}
+    if not args.library:
+        tune_malloc()
     if engine == "int8":
         search.SHORT = args.max_tokens  # so that no sample is an outlier
     return lambda docs, limit: kpgen.generate(docs, args.model, max_tokens=limit, **settings)["tokens"].sum()
@@ -96,6 +99,7 @@ def main():
     parser.add_argument("--repeat", type=int, default=1, help="each abstract, for long prompts")
     parser.add_argument("--examples", type=int, default=0, help="for kpgen's engines")
     parser.add_argument("--search", default="sample", help="for kpgen's engines")
+    parser.add_argument("--library", action="store_true", help="without the command's malloc settings")
     parser.add_argument("--alone", type=int, help=argparse.SUPPRESS)  # the run that this process is for
     args = parser.parse_args()
     runs = [run.partition(":")[::2] for run in args.runs]

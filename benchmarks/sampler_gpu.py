@@ -5,7 +5,7 @@
 Each argument is an engine, its number of documents and, for a peer, its batch: documents for `generate`,
 tokens for `generate_batch`. The weights and prompts are random, with the lengths of Inspec's. One token in
 50 ends a sample, so replies have realistic lengths under every engine. Random replies never agree with each
-other or repeat their prompt, so the sampler shares no rows and guesses nothing. Start-up is not timed.
+other or repeat their prompt, so the sampler shares no rows and drafts nothing. Start-up is not timed.
 """
 
 import argparse
@@ -20,10 +20,9 @@ import torch
 from transformers import AutoModelForCausalLM, AutoTokenizer, LlamaConfig
 
 from kpgen.engine.attention import IMPLEMENTATION
-from kpgen.engine.replies import Replies
 from kpgen.engine.sampler import sample
 from kpgen.engine.search import Sampling
-from kpgen.engine.template import Template
+from kpgen.engine.template import Replies, Template
 from kpgen.generation.backend import Decoding, Job
 from kpgen.generation.generate import DEFAULT_MODEL, DEFAULT_PREFILL
 
@@ -72,6 +71,8 @@ def measure(model, template, engine, documents, batch=None):
 
     timed(prompts(2), 4)
     _, start_up = timed(prompts(1), 1)  # generate_batch records its CUDA graphs in every call
+    torch.cuda.empty_cache()
+    torch.cuda.reset_peak_memory_stats()
     tokens, seconds = timed(prompts(documents), MAX_TOKENS)
     seconds -= start_up
     return {
@@ -81,6 +82,7 @@ def measure(model, template, engine, documents, batch=None):
         "tokens/document": tokens / documents,
         "documents/s": documents / seconds,
         "tokens/s": tokens / seconds,
+        "peak GB": torch.cuda.max_memory_allocated() / 1e9,
     }
 
 

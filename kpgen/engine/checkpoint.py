@@ -1,18 +1,29 @@
 """Describe one version of a language model, and load it for the hardware at hand."""
 
 import gc
+import json
+from contextlib import suppress
+from copy import deepcopy
 from dataclasses import dataclass
 from functools import cache
+from pathlib import Path
 from typing import Any
 
 import torch
-from transformers import AutoConfig, AutoModelForCausalLM, AutoTokenizer, GenerationConfig
+from transformers import (
+    MODEL_FOR_CAUSAL_LM_MAPPING,
+    MODEL_FOR_IMAGE_TEXT_TO_TEXT_MAPPING,
+    AutoConfig,
+    AutoModelForCausalLM,
+    AutoModelForImageTextToText,
+    AutoTokenizer,
+    GenerationConfig,
+)
+from transformers.utils import cached_file
 
 from kpgen.engine.attention import IMPLEMENTATION
-from kpgen.engine.cpu.layers import fuse
-from kpgen.engine.cpu.packing import PackedLinear, can_pack, pack
-from kpgen.engine.cpu.quantising import QuantisedLinear
-from kpgen.engine.devices import has_bfloat16
+from kpgen.engine.cpu.packing import PackedLinear, QuantisedLinear, can_pack, fuse, pack
+from kpgen.engine.devices import has_bfloat16, release_memory
 from kpgen.engine.hub import without_loading_bar
 from kpgen.engine.template import Template
 from kpgen.names import named
@@ -43,8 +54,20 @@ class Checkpoint:
         return limit or self.template.tokenizer.model_max_length
 
     @property
-    def served_length(self) -> int:
+    def auto_class(self) -> Any:
+        """Some language models, such as Mistral 3, exist only together with an image encoder."""
+        kind = type(self.config)
+        with_images = kind not in MODEL_FOR_CAUSAL_LM_MAPPING and kind in MODEL_FOR_IMAGE_TEXT_TO_TEXT_MAPPING
+        return AutoModelForImageTextToText if with_images else AutoModelForCausalLM
+
+    def weight_bytes(self, dtype: torch.dtype) -> int:
+        """0 for a quantised model, whose size shows only when it is loaded."""
+        return 0 if getattr(self.config, "quantization_config", None) else _parameters(self) * dtype.itemsize
+
+    def served_length(self, device: torch.device) -> int:
         """The longest sequence that the sampler computes exactly as transformers does."""
+        if device.type not in ("cpu", "cuda"):
+            return 0
         if self.config.model_type not in SERVED or getattr(self.config, "quantization_config", None):
             return 0
         rope = self.config.rope_parameters
@@ -57,7 +80,20 @@ class Checkpoint:
 def _describe(checkpoint: Checkpoint) -> tuple[Any, Template]:
     options: dict[str, Any] = {"revision": checkpoint.revision, "trust_remote_code": False}
     config = AutoConfig.from_pretrained(checkpoint.name, **options)
-    return config, Template(checkpoint.name, AutoTokenizer.from_pretrained(checkpoint.name, **options))
+    # Mistral's own tokenizer, which transformers prefers where it is installed, takes no chat template.
+    tokenizer = AutoTokenizer.from_pretrained(checkpoint.name, mistral_format=False, **options)
+    if not tokenizer.chat_template:
+        with suppress(OSError):  # a model that also reads images may keep its template with its processor
+            path = cached_file(checkpoint.name, "chat_template.json", revision=checkpoint.revision)
+            tokenizer.chat_template = json.loads(Path(str(path)).read_bytes())["chat_template"]
+    return config, Template(checkpoint.name, tokenizer)
+
+
+@cache
+def _parameters(checkpoint: Checkpoint) -> int:
+    with torch.device("meta"):
+        model = checkpoint.auto_class.from_config(deepcopy(checkpoint.config), trust_remote_code=False)
+    return model.num_parameters()
 
 
 def choose_dtype(dtype: str, checkpoint: Checkpoint, device: torch.device) -> torch.dtype:
@@ -65,14 +101,14 @@ def choose_dtype(dtype: str, checkpoint: Checkpoint, device: torch.device) -> to
     if dtype != "auto":
         return named("dtype", dtype, DTYPES)
     own = checkpoint.config.dtype or torch.float32
-    if device.type == "cuda":
+    if device.type != "cpu":
         return torch.float16 if own == torch.bfloat16 and not has_bfloat16(device) else own
     return own if own == torch.bfloat16 and has_bfloat16(device) else torch.float32
 
 
 def packs(checkpoint: Checkpoint, device: torch.device, dtype: torch.dtype) -> bool:
     """Whether oneDNN takes over the model's matrix products, as quantising requires."""
-    return bool(checkpoint.served_length) and device.type == "cpu" and can_pack(dtype)
+    return bool(checkpoint.served_length(device)) and device.type == "cpu" and can_pack(dtype)
 
 
 _loaded: dict[tuple[Checkpoint, torch.device, torch.dtype, bool], tuple[Any, frozenset[int]]] = {}
@@ -84,9 +120,8 @@ def load(
     """The model and the tokens that end its turn. It stays loaded until another is asked for."""
     form = checkpoint, device, dtype, quantised
     if form not in _loaded:
-        _loaded.clear()
-        gc.collect()
-        model = _read_weights(checkpoint, dtype).requires_grad_(False).to(device)
+        unload()
+        model = _read_weights(checkpoint, device, dtype).requires_grad_(False).to(device)
         if packs(checkpoint, device, dtype):
             fuse(model)
             pack(model, QuantisedLinear if quantised else PackedLinear)
@@ -98,12 +133,21 @@ def load(
     return _loaded[form]
 
 
-def _read_weights(checkpoint: Checkpoint, dtype: torch.dtype) -> Any:
+def unload() -> None:
+    """Drop the loaded model, and give its memory back."""
+    devices = [device for _, device, *_ in _loaded]
+    _loaded.clear()
+    gc.collect()
+    for device in devices:
+        release_memory(device)
+
+
+def _read_weights(checkpoint: Checkpoint, device: torch.device, dtype: torch.dtype) -> Any:
     with without_loading_bar():
-        return AutoModelForCausalLM.from_pretrained(
+        return checkpoint.auto_class.from_pretrained(
             checkpoint.name,
             revision=checkpoint.revision,
             trust_remote_code=False,
             dtype=dtype,
-            attn_implementation=IMPLEMENTATION if checkpoint.served_length else None,
+            attn_implementation=IMPLEMENTATION if checkpoint.served_length(device) else None,
         )

@@ -3,7 +3,7 @@
 One document at a time, since under LongRoPE a long document would change its neighbours' replies.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -12,36 +12,42 @@ import torch
 from torch import Tensor
 from torch.nn.functional import one_hot
 
-from kpgen.engine.replies import Replies
-from kpgen.engine.search import Sampling
+from kpgen.engine.devices import release_memory
+from kpgen.engine.sampler import Work
+from kpgen.engine.search import Drawn, Sampling
+from kpgen.engine.template import Replies
 from kpgen.generation.backend import Decoding, Job, Sample
 
 
-def sample(
-    model: Any, prompt: np.ndarray, job: Job, decoding: Decoding, replies: Replies
-) -> Iterator[tuple[Job, int, Sample]]:
-    ids = torch.tensor([prompt.tolist()], device=model.device)
-    ended = (_beams if decoding.beams else _samples)(model, ids, job, decoding, replies)
-    for number in job.numbers:
-        yield job, number, ended[number]
+def sample(model: Any, work: Sequence[Work], replies: Replies) -> Iterator[Drawn]:
+    decoding = replies.decoding
+    try:
+        for prompt, job in work:
+            ids = torch.tensor([prompt.tolist()], device=model.device)
+            ended = (_beams if decoding.beams else _samples)(model, ids, job, decoding, replies)
+            yield from ((job, number, ended[number]) for number in job.numbers)
+    finally:
+        release_memory(model.device)
 
 
 def _samples(model: Any, ids: Tensor, job: Job, decoding: Decoding, replies: Replies) -> dict[int, Sample]:
-    lanes = [Sampling(np.zeros(0), replace(job, numbers=(number,)), replies) for number in job.numbers]
+    searches = [Sampling(np.zeros(0), replace(job, numbers=(number,)), replies) for number in job.numbers]
     ended: dict[int, Sample] = {}
 
     def steer(_: Tensor, logits: Tensor) -> Tensor:
         """Draw from the samples' own streams, and leave greedy search no other choice."""
-        live = [i for i, lane in enumerate(lanes) if lane.rows]
-        for _job, number, sample in Sampling.advance([lanes[i] for i in live], logits[live]):
+        live = [i for i, search in enumerate(searches) if search.rows]
+        for _job, number, sample in Sampling.advance([searches[i] for i in live], logits[live]):
             ended[number] = sample
-        chosen = [lane.rows[0].tokens[-1] if lane.rows else 0 for lane in lanes]
+        chosen = [search.rows[0].tokens[-1] if search.rows else 0 for search in searches]
         return one_hot(torch.tensor(chosen), logits.shape[1]).to(logits)
 
     def stop(*_: Any, **__: Any) -> Tensor:
-        return torch.tensor([not lane.rows for lane in lanes], device=ids.device)
+        return torch.tensor([not search.rows for search in searches], device=ids.device)
 
-    _generate(model, ids.repeat(len(lanes), 1), decoding, logits_processor=[steer], stopping_criteria=[stop])
+    _generate(
+        model, ids.repeat(len(searches), 1), decoding, logits_processor=[steer], stopping_criteria=[stop]
+    )
     return ended
 
 

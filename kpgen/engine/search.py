@@ -1,4 +1,9 @@
-"""Choose the next tokens for one prompt: by sampling (greedy included) or by beam search."""
+"""Choose the next tokens for one prompt: by sampling (greedy included) or by beam search.
+
+Sampling uses speculative decoding. Keyphrases mostly repeat the prompt and the other samples, so a draft of
+the next tokens is looked up there, and goes through the model along with a row's last token. If the sample
+then draws the drafted token, it can draw the next one in the same step. Drafts never change a sample.
+"""
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
@@ -6,15 +11,19 @@ from dataclasses import dataclass, field
 from itertools import islice
 
 import numpy as np
+import torch
 from torch import Tensor
+from torch.nn.functional import pad
 
-from kpgen.engine.drawing import draw
-from kpgen.engine.guessing import Guesser
-from kpgen.engine.replies import Replies
+from kpgen.engine.cpu.loops import array, block_totals, can_loop
+from kpgen.engine.template import Replies
 from kpgen.generation.backend import Job, Sample, stream_seed
 
 PATIENCE = 3  # times the median sample's length
 FEWEST, SHORT = 5, 64  # fewer samples give no median to trust, and a list this short is never an outlier
+ORDERS = (3, 1)  # tokens of context that a draft is looked up by, the most telling first
+LONGEST_DRAFT = 8
+BLOCK = 256  # tokens of the vocabulary that `draw` chooses among at once
 
 Drawn = tuple[Job, int, Sample]
 
@@ -27,41 +36,41 @@ class Row:
     logprob: float = 0.0
     parent: int = 0  # the place, in the step before, of the token that its last one follows
     numbers: list[int] = field(default_factory=list)
-    guess: list[int] = field(default_factory=list)
+    draft: list[int] = field(default_factory=list)
 
 
 class Sampling:
     """Independent samples. The search is over when no row is left."""
 
-    def __init__(self, prompt: np.ndarray, job: Job, replies: Replies, impatient: bool = False) -> None:
-        """An `impatient` search ends the samples that run far longer than its median one."""
+    def __init__(self, prompt: np.ndarray, job: Job, replies: Replies, end_outliers: bool = False) -> None:
+        """`end_outliers` ends the samples that run far longer than the median one."""
         self.job, self.replies, decoding = job, replies, replies.decoding
-        self.impatient, self.limit = impatient, decoding.max_tokens
+        self.end_outliers, self.limit = end_outliers, decoding.max_tokens
         self.lengths: list[int] = []  # of the samples that have ended
         self.rows = [Row(numbers=list(job.numbers))]
         self.streams = {n: np.random.default_rng(stream_seed(decoding.seed, job.key, n)) for n in job.numbers}
-        self.guesser = Guesser(prompt.tolist())
+        self.drafter = Drafter(prompt.tolist())
 
     @property
     def width(self) -> int:
         """The most rows that a later step can have."""
         return len(self.streams)
 
-    def guess(self, worth: float) -> None:
-        """Guess where it pays. A step saved is `worth` so many rows, but only the longest row saves one."""
+    def speculate(self, worth: float) -> None:
+        """Draft where it pays. A step saved is `worth` so many rows, but only the longest row saves one."""
         for row in self.rows:
             room = self.limit - len(row.tokens) - 1
-            row.guess = self.guesser.guess(row.tokens, len(self.rows) / worth, room)
+            row.draft = self.drafter.draft(row.tokens, len(self.rows) / worth, room)
 
     @staticmethod
     def advance(searches: Sequence["Sampling"], logits: Tensor) -> Iterator[Drawn]:
-        """Draw a token for all the samples at once, and again for those that drew what was guessed."""
+        """Draw a token for all the samples at once, and again for those that drew the drafted one."""
         ready, place = [], 0
         for search in searches:
             first, rows, search.rows = place, search.rows, []
             for row in rows:
                 ready.append((search, row, first, place))
-                place += 1 + len(row.guess)
+                place += 1 + len(row.draft)
         while ready:
             places = [place for *_, place in ready]
             owners = [i for i, (_, row, *_) in enumerate(ready) for _ in row.numbers]
@@ -73,7 +82,7 @@ class Sampling:
                 for child in search._children(row, place - first, islice(choices, len(row.numbers))):
                     if sample := search._ended(child):
                         yield from ((search.job, number, sample) for number in child.numbers)
-                    elif child.tokens[-1:] == row.guess[:1]:
+                    elif child.tokens[-1:] == row.draft[:1]:
                         ready.append((search, child, first, place + 1))
                     else:
                         search.rows.append(child)
@@ -83,7 +92,7 @@ class Sampling:
             for number in row.numbers:
                 del self.streams[number]
                 self.lengths.append(len(row.tokens))
-                if self.impatient and len(self.lengths) == max(FEWEST, len(self.job.numbers) // 2):
+                if self.end_outliers and len(self.lengths) == max(FEWEST, len(self.job.numbers) // 2):
                     self.limit = min(self.limit, max(SHORT, PATIENCE * max(self.lengths)))
         return sample
 
@@ -92,8 +101,8 @@ class Sampling:
         for number, choice in zip(row.numbers, choices, strict=True):
             numbers[choice].append(number)
         for (token, gain), own in numbers.items():
-            self.guesser.learn(row.tokens, token)
-            yield Row([*row.tokens, token], row.logprob + gain, place, own, row.guess[1:])
+            self.drafter.learn(row.tokens, token)
+            yield Row([*row.tokens, token], row.logprob + gain, place, own, row.draft[1:])
 
 
 class BeamSearch:
@@ -104,8 +113,8 @@ class BeamSearch:
         self.rows = [Row()]
         self.best: list[tuple[float, Sample]] = []
 
-    def guess(self, worth: float) -> None:
-        """Beams keep in step with each other, so a guess would save nothing."""
+    def speculate(self, worth: float) -> None:
+        """Beams keep in step with each other, so a draft would save nothing."""
 
     @staticmethod
     def advance(searches: Sequence["BeamSearch"], logits: Tensor) -> Iterator[Drawn]:
@@ -135,3 +144,75 @@ class BeamSearch:
 
 
 Search = Sampling | BeamSearch
+
+
+class Drafter:
+    """Looks up how a reply may go on, by its last tokens."""
+
+    def __init__(self, prompt: list[int]) -> None:
+        # What last followed a context, and how many times running. A change of token counts as none.
+        self.seen: dict[tuple[int, ...], tuple[int, int]] = {}
+        for end in range(1, len(prompt)):
+            self.learn(prompt[max(0, end - ORDERS[0]) : end], prompt[end])
+
+    def learn(self, before: Sequence[int], token: int) -> None:
+        for context in _contexts(before):
+            last, times = self.seen.get(context, (token, 0))
+            self.seen[context] = token, times + 1 if last == token else 0
+
+    def draft(self, before: Sequence[int], odds: float, most: int) -> list[int]:
+        """Up to `most` tokens, as long as the odds that all of them are right stay above `odds`."""
+        draft: list[int] = []
+        chance = 1.0
+        while len(draft) < min(most, LONGEST_DRAFT):
+            known = [c for c in _contexts([*before[-ORDERS[0] :], *draft]) if c in self.seen]
+            token, times = self.seen[known[0]] if known else (0, 0)
+            # A close fit to how often such drafts are right: 3 in 4 after three tokens seen once.
+            chance *= times and 1 - 1 / (1 + times * len(known[0]))
+            if chance <= odds * (1 - chance):
+                break
+            draft.append(token)
+        return draft
+
+
+def _contexts(before: Sequence[int]) -> list[tuple[int, ...]]:
+    return [tuple(before[-order:]) for order in ORDERS if order <= len(before)]
+
+
+def draw(
+    logits: Tensor,
+    places: list[int],
+    owners: list[int],
+    streams: Sequence[np.random.Generator],
+    temperature: float,
+) -> tuple[Tensor, Tensor]:
+    """A token and its raw log-probability for each stream, from the logits at its owner among `places`.
+
+    An exponential race picks a block of the vocabulary, and a second one a token in it. That takes a few
+    hundred random numbers rather than one for every token. Inverting the cumulative distribution would
+    take just one, but there rounding noise from the rest of the batch is enough to change a rare token.
+    """
+    own_places, own = (torch.tensor(numbers, device=logits.device) for numbers in (places, owners))
+    normalisers, weights = _totals(logits, own_places, temperature or 1.0)
+    rows, (size, blocks) = own_places[own], (logits.shape[1], weights.shape[1])
+    if temperature == 0:
+        tokens = logits[rows].argmax(-1)
+    else:
+        times = np.stack([stream.standard_exponential(blocks + BLOCK) for stream in streams])
+        speeds = torch.from_numpy(1 / times).float().to(weights)
+        starts = (weights[own] * speeds[:, :blocks]).argmax(-1) * BLOCK
+        members = starts[:, None] + torch.arange(BLOCK, device=logits.device)
+        within = logits[rows[:, None], members.clamp(max=size - 1)].float()
+        within = (within.masked_fill(members >= size, -torch.inf) / temperature).softmax(-1)
+        tokens = starts + (within * speeds[:, blocks:]).argmax(-1)
+    return tokens, logits[rows, tokens] - normalisers[own]
+
+
+def _totals(logits: Tensor, places: Tensor, temperature: float) -> tuple[Tensor, Tensor]:
+    """For each place, what turns a logit into a log-probability, and each block's weight when tempered."""
+    if can_loop(logits):
+        normalisers, weights = block_totals(array(logits.contiguous()), places.numpy(), BLOCK, temperature)
+        return torch.from_numpy(normalisers), torch.from_numpy(weights)
+    rows = logits[places].float()
+    tempered = pad((rows / temperature).softmax(-1), (0, -logits.shape[1] % BLOCK))
+    return rows.logsumexp(-1), tempered.view(len(rows), -1, BLOCK).sum(-1)

@@ -1,5 +1,6 @@
 """The sampler against plain transformers, in float32."""
 
+import ctypes
 import itertools
 import threading
 from concurrent.futures import ThreadPoolExecutor
@@ -14,7 +15,7 @@ import torch
 from transformers import AutoModelForCausalLM, AutoTokenizer
 
 import kpgen
-from kpgen.engine import backend, bundles, checkpoint, guessing, pool, replies, sampler
+from kpgen.engine import attention, backend, checkpoint, fallback, kv_cache, sampler, search, template
 from kpgen.engine.cpu import lanes
 from kpgen.engine.search import Sampling
 from kpgen.generation.prompts import opening
@@ -42,7 +43,7 @@ MODELS = {
 @pytest.fixture
 def spelt_as_ids(monkeypatch):
     """Replies list their token ids, and only an end token or the limit ends them."""
-    monkeypatch.setattr(replies.Replies, "_text", lambda _, tokens: " ".join(map(str, tokens)))
+    monkeypatch.setattr(template.Replies, "_text", lambda _, tokens: " ".join(map(str, tokens)))
 
 
 def plain(folder, docs):
@@ -107,8 +108,8 @@ def test_a_sample_does_not_depend_on_its_batch(llama, docs, seed, monkeypatch, t
     whole = kpgen.generate(docs, llama, n=5, max_tokens=20).set_index(["id", "sample"])
     rng = np.random.default_rng(seed)
     monkeypatch.setenv("KPGEN_CACHE", str(tmp_path / "another"))
-    monkeypatch.setitem(sampler.CHUNK, "cpu", int(rng.integers(5, 200)))
-    monkeypatch.setitem(sampler.ROWS, "cpu", int(rng.integers(1, 300)))
+    monkeypatch.setitem(sampler.CHUNK, DEVICES[-1], int(rng.integers(5, 200)))
+    monkeypatch.setitem(sampler.ROWS, DEVICES[-1], int(rng.integers(1, 300)))
     some = docs.sample(seed + 1, random_state=seed)
     part = kpgen.generate(some, llama, n=4 - seed, max_tokens=20).set_index(["id", "sample"])
     assert part["text"].tolist() == whole["text"][part.index].tolist()
@@ -134,38 +135,59 @@ def redrawn(llama, monkeypatch, tmp_path):
 
 @pytest.fixture
 def steps(monkeypatch):
-    """Each later step's pool size, tokens and thread."""
+    """Each later step's cache size, tokens and thread."""
     seen, step = [], sampler.step
 
-    def watched(model, pool, feeds):
-        seen.append((pool.size, sum(len(feed.tokens) for feed in feeds), threading.current_thread()))
-        return step(model, pool, feeds)
+    def watched(model, cache, feeds):
+        seen.append((cache.size, sum(len(feed.tokens) for feed in feeds), threading.current_thread()))
+        return step(model, cache, feeds)
 
     monkeypatch.setattr(sampler, "step", watched)
     return seen
 
 
-def limit_pool(monkeypatch, slots):
-    make = pool.Pool
-    monkeypatch.setattr(sampler, "Pool", lambda model, _, share: make(model, slots, share))
+def limit_cache(monkeypatch, slots):
+    monkeypatch.setattr(sampler, "KVCache", lambda model, _, share: kv_cache.KVCache(model, slots, share))
 
 
-def test_documents_make_way_in_a_full_pool(redrawn, steps, monkeypatch):
-    limit_pool(monkeypatch, 1200)
-    started, document = [], sampler.Document
-    monkeypatch.setattr(sampler, "Document", lambda *args: started.append(1) or document(*args))
+def test_documents_make_way_in_a_full_cache(redrawn, steps, monkeypatch):
+    limit_cache(monkeypatch, 1200)
+    started, request = [], sampler.Request
+    monkeypatch.setattr(sampler, "Request", lambda *args: started.append(1) or request(*args))
     redrawn()
-    assert {size for size, *_ in steps} == {1200}
+    assert max(size for size, *_ in steps) == 1200
     assert len(started) > 12
 
 
-def test_the_pool_grows_for_a_document_that_does_not_fit_alone(redrawn, steps, monkeypatch):
-    limit_pool(monkeypatch, 10)
+def test_the_cache_passes_its_limit_for_a_document_that_does_not_fit_alone(redrawn, steps, monkeypatch):
+    limit_cache(monkeypatch, 10)
     redrawn()
     assert 200 < steps[-1][0] < 1.5 * (200 + 4 * 80)  # half as much again as the prompt and its replies
 
 
-def test_batches_shrink_after_running_out_of_memory(redrawn, steps, monkeypatch, caplog):
+def test_the_cache_grows_with_the_documents_in_flight_and_is_given_back(redrawn, monkeypatch):
+    monkeypatch.setitem(kv_cache.FIRST_SLOTS, DEVICES[-1], 32)
+    monkeypatch.setitem(sampler.ROWS, DEVICES[-1], 8)
+    seen, step = [], sampler.step
+    monkeypatch.setattr(
+        sampler, "step", lambda m, c, feeds: seen.append((c, c.size - len(c.free))) or step(m, c, feeds)
+    )
+    redrawn()
+    cache, most = seen[0][0], max(used for _, used in seen)
+    assert cache.size <= 1.5 * most < cache.limit
+    assert not cache.layers
+
+
+FULL = [
+    torch.OutOfMemoryError(),
+    RuntimeError("DefaultCPUAllocator: can't allocate memory: you tried to allocate 4096 bytes."),
+    RuntimeError("MPS backend out of memory (MPS allocated: 9.06 GB)"),
+    MemoryError(),
+]
+
+
+@pytest.mark.parametrize("error", FULL, ids=["cuda", "cpu", "mps", "numpy"])
+def test_batches_shrink_after_running_out_of_memory(redrawn, steps, monkeypatch, caplog, error):
     advance, calls = Sampling.advance, itertools.count()
 
     def failing(searches, logits):
@@ -174,39 +196,62 @@ def test_batches_shrink_after_running_out_of_memory(redrawn, steps, monkeypatch,
             yield drawn
             if next(calls) in (5, 20):
                 steps.clear()
-                raise torch.OutOfMemoryError
+                raise error
 
     monkeypatch.setitem(sampler.ROWS, DEVICES[-1], 64)
     monkeypatch.setattr(Sampling, "advance", staticmethod(failing))
     redrawn()
-    assert caplog.text.count("ran out of memory") == 2
+    assert caplog.text.count("ran out of memory") == 1
     assert np.median([tokens for _, tokens, _ in steps]) <= 2 * 64 / 4
 
 
+def test_the_fallback_draws_the_same_with_fewer_samples_at_once_if_it_must(redrawn, monkeypatch, caplog):
+    generate, rows = fallback._generate, []
+
+    def tight(model, ids, *args, **options):
+        rows.append(len(ids))
+        if len(rows) > 2 and len(ids) > 2:
+            raise torch.OutOfMemoryError
+        return generate(model, ids, *args, **options)
+
+    monkeypatch.setattr(checkpoint, "SERVED", set())
+    monkeypatch.setattr(fallback, "_generate", tight)
+    redrawn()
+    assert rows == [4] * 3 + [2] * 20
+    assert caplog.text.count("ran out of memory") == 1
+
+
 def test_a_device_with_no_room_at_all_says_so(llama, docs, monkeypatch):
-    monkeypatch.setattr(sampler, "step", Mock(side_effect=torch.OutOfMemoryError("no room")))
-    with pytest.raises(torch.OutOfMemoryError, match="no room"):
+    monkeypatch.setattr(sampler, "step", Mock(side_effect=torch.OutOfMemoryError))
+    with pytest.raises(OSError, match="cpu has too little free memory"):
+        kpgen.generate(docs, llama, device="cpu")
+
+
+def test_another_error_is_not_taken_for_low_memory(llama, docs, monkeypatch):
+    monkeypatch.setattr(sampler, "step", step := Mock(side_effect=RuntimeError("shapes differ")))
+    with pytest.raises(RuntimeError, match="shapes differ"):
         kpgen.generate(docs, llama)
+    assert step.call_count == 1
 
 
-@pytest.mark.parametrize("guess", ["none", "wild"])
-def test_guesses_change_no_sample(redrawn, monkeypatch, guess):
-    longest, odds = (0, 1) if guess == "none" else (8, 0)
-    ask = guessing.Guesser.guess
+@pytest.mark.parametrize("draft", ["none", "wild"])
+def test_drafts_change_no_sample(redrawn, monkeypatch, draft):
+    longest, odds = (0, 1) if draft == "none" else (8, 0)
+    ask = search.Drafter.draft
     monkeypatch.setattr(
-        guessing.Guesser, "guess", lambda g, row, _, most: ask(g, row, odds, min(most, longest))
+        search.Drafter, "draft", lambda g, row, _, most: ask(g, row, odds, min(most, longest))
     )
     redrawn()
 
 
-def test_right_guesses_save_steps(llama, steps, monkeypatch, tmp_path):
+def test_right_drafts_save_steps(llama, steps, monkeypatch, tmp_path):
     settings = {"temperature": 0, "max_tokens": 41, "stop_loops": False}
     with monkeypatch.context() as patch:
-        patch.setattr(replies.Replies, "_text", lambda _, tokens: " ".join(map(str, tokens)))
+        patch.setattr(template.Replies, "_text", lambda _, tokens: " ".join(map(str, tokens)))
         [first] = kpgen.generate(["Bees"], llama, **settings).itertuples()
         patch.setenv("KPGEN_CACHE", str(tmp_path / "another"))
         patch.setattr(
-            guessing.Guesser, "guess", lambda _, row, odds, most: ids(first)[len(row) :][: min(3, most)]
+            search.Drafter, "draft", lambda _, row, odds, most: ids(first)[len(row) :][: min(3, most)]
         )
         steps.clear()
         [second] = kpgen.generate(["Bees"], llama, **settings).itertuples()
@@ -216,19 +261,28 @@ def test_right_guesses_save_steps(llama, steps, monkeypatch, tmp_path):
 
 
 @pytest.mark.skipif(len(DEVICES) > 1 or not torch.backends.openmp.is_available(), reason="lanes are a CPU's")
-def test_two_lanes_draw_the_same_and_give_the_threads_back(redrawn, steps, monkeypatch, request):
+def test_two_lanes_draw_the_same_and_leave_malloc_alone(redrawn, steps, monkeypatch, request):
     request.addfinalizer(partial(torch.set_num_threads, torch.get_num_threads()))
     torch.set_num_threads(2)
     monkeypatch.setattr(lanes, "WORTHWHILE", 20)
+    monkeypatch.setattr(ctypes, "CDLL", library := Mock())
     redrawn()
     assert len({thread for *_, thread in steps}) == 3
-    with ThreadPoolExecutor(1) as later:
-        assert torch.get_num_threads() == later.submit(torch.get_num_threads).result() == 2
+    assert not library.return_value.mallopt.called
+
+
+@pytest.mark.skipif(not torch.backends.openmp.is_available(), reason="lanes need OpenMP")
+def test_only_the_lanes_have_half_of_the_threads(request):
+    request.addfinalizer(partial(torch.set_num_threads, torch.get_num_threads()))
+    torch.set_num_threads(4)
+    with lanes.Lanes(torch.device("cpu")) as both, ThreadPoolExecutor(1) as callers:
+        assert list(both.map(lambda _: [torch.get_num_threads()], "ab", [500, 500])) == [[2], [2]]
+        assert torch.get_num_threads() == callers.submit(torch.get_num_threads).result() == 4
 
 
 def test_a_gpus_settings_draw_the_same(redrawn, monkeypatch):
     """Qwen2's test covers the kernel that a GPU uses."""
-    for setting in (sampler.ROWS, sampler.CHUNK, bundles.OVERHEAD, bundles.MOST_KEYS):
+    for setting in (sampler.ROWS, sampler.CHUNK, attention.OVERHEAD, attention.MOST_KEYS):
         monkeypatch.setitem(setting, "cpu", setting["cuda"])
     redrawn()
 
@@ -238,16 +292,11 @@ def test_many_samples_are_drawn_in_parts(redrawn, monkeypatch):
     redrawn()
 
 
-def test_the_fallback_draws_the_same_samples(redrawn, monkeypatch):
-    monkeypatch.setattr(checkpoint, "SERVED", set())
-    redrawn()
-
-
 @pytest.mark.usefixtures("spelt_as_ids")
 def test_fast_mode_ends_samples_that_run_far_longer_than_the_median(llama, docs, monkeypatch):
     monkeypatch.setattr(backend, "packs", lambda *_: False)  # not quantised, so that the tokens agree
-    monkeypatch.setattr(guessing, "LONGEST", 0)
-    monkeypatch.setattr(replies.Replies, "_finish", lambda _, row: "stop" if row[-1] % 32 == 0 else None)
+    monkeypatch.setattr(search, "LONGEST_DRAFT", 0)
+    monkeypatch.setattr(template.Replies, "_finish", lambda _, row: "stop" if row[-1] % 32 == 0 else None)
     exact, fast = (kpgen.generate(docs, llama, temperature=2, mode=mode) for mode in ("exact", "fast"))
     limits = exact.groupby("id")["tokens"].transform(lambda tokens: max(64, 3 * sorted(tokens)[4]))
     late = exact["tokens"] > limits

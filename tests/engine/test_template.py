@@ -1,11 +1,14 @@
+import json
 from dataclasses import replace
 
 import pytest
 import torch
+from transformers import AutoConfig, AutoModelForImageTextToText
 
+import kpgen
 from kpgen.engine.checkpoint import Checkpoint, load
 from kpgen.engine.hub import pinned
-from kpgen.engine.replies import Replies
+from kpgen.engine.template import Replies
 from kpgen.generation.backend import Decoding
 from kpgen.generation.prompts import SYSTEM, opening
 
@@ -83,3 +86,62 @@ def test_a_turn_marker_in_a_document_stays_text(llama):
 def test_a_model_without_a_chat_template_is_refused(tiny_model):
     with pytest.raises(ValueError, match="instruction-tuned"):
         Checkpoint(*pinned(tiny_model(template=None))).template.render(CHAT)
+
+
+CHANNELS = (
+    "{% for m in messages %}<s>{{ m.role }}{% if m.role == 'assistant' %}<c>final{% endif %}<m>{{ m.content }}<e>"
+    "{% endfor %}{% if add_generation_prompt %}<s>assistant{% endif %}"
+)
+# As in Mistral 7B's, the system text is written only where a user's turn is the last.
+SPACED = (
+    "{% for m in messages if m.role != 'system' %}{% if m.role == 'user' %}[INST] "
+    "{% if loop.last and messages[0].role == 'system' %}{{ messages[0].content }} {% endif %}"
+    "{{ m.content }}[/INST]{% else %} {{ m.content }}<|end|>{% endif %}{% endfor %}"
+)
+PAST_THOUGHTS = (
+    "{% for m in messages %}{{ m.role }}: {% if m.role == 'assistant' %}<think></think>{% endif %}"
+    "{{ m.content }};{% endfor %}{% if add_generation_prompt %}assistant: {% endif %}"
+)
+
+
+@pytest.mark.parametrize(
+    ("template", "prefill", "ending"),
+    [
+        (CHANNELS, '["', '<e><s>assistant<c>final<m>["'),
+        (CHANNELS, "", "<e><s>assistant<c>final<m>"),
+        (SPACED, '["', '[/INST] ["'),
+        (SPACED, " [", "[/INST] ["),
+        (SPACED, "", "[/INST]"),
+        (PAST_THOUGHTS, '["', ';assistant: ["'),
+    ],
+    ids=range(6),
+)
+def test_the_prefill_follows_the_templates_own_opening_of_a_reply(tiny_model, template, prefill, ending):
+    text = Checkpoint(*pinned(tiny_model(template=template))).template.render(replace(CHAT, prefill=prefill))
+    assert text.endswith(ending)
+    assert SYSTEM in text
+
+
+def test_a_chatml_prompt_is_the_generation_prompt_and_the_prefill(llama):
+    template = Checkpoint(*pinned(llama)).template
+    plain = template.tokenizer.apply_chat_template(
+        CHAT.messages(), tokenize=False, add_generation_prompt=True
+    )
+    assert template.render(CHAT) == plain + '["'
+
+
+def test_mistral3_loads_with_its_image_encoder_and_its_processors_template(tiny_model, docs):
+    folder = tiny_model("mistral", template=None, sliding_window=None)
+    vision = {"hidden_size": 16, "intermediate_size": 16, "num_hidden_layers": 1, "num_attention_heads": 2}
+    config = AutoConfig.for_model(
+        "mistral3", text_config=AutoConfig.from_pretrained(folder), vision_config=vision
+    )
+    model = AutoModelForImageTextToText.from_config(config).eval()
+    model.save_pretrained(folder)
+    (folder / "chat_template.json").write_text(json.dumps({"chat_template": SPACED}))
+    [sample] = kpgen.generate(docs[:1], folder, temperature=0, max_tokens=1).itertuples()
+    found = Checkpoint(*pinned(folder))
+    prompt, _ = found.template.encode(replace(CHAT, title="Pollination", abstract="Bees."), 1000)
+    expected = model(torch.tensor([prompt.tolist()])).logits[0, -1].log_softmax(-1).max().item()
+    assert sample.logprob == pytest.approx(expected, abs=1e-3)
+    assert found.weight_bytes(torch.float16) == 2 * model.num_parameters()

@@ -1,10 +1,12 @@
 """Run the two halves of a step side by side, each on half of a CPU's threads.
 
 A step is thousands of small operations. When all threads share each one, all but one wait while it is set up.
+So two threads, the lanes, each take half of the step and half of the cores.
 """
 
 import ctypes
 import platform
+import threading
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from typing import Self, TypeVar
@@ -18,6 +20,14 @@ MALLOC = {-1: 128, -2: 64, -3: 32}
 
 Part = TypeVar("Part")
 Result = TypeVar("Result")
+_starting = threading.Lock()
+
+
+def tune_malloc() -> None:
+    """Have glibc keep the memory that the lanes free. It lasts, so it is for a process that kpgen owns."""
+    if platform.libc_ver()[0] == "glibc":
+        for option, megabytes in MALLOC.items():
+            ctypes.CDLL(None).mallopt(option, megabytes << 20)
 
 
 class Lanes:
@@ -25,15 +35,14 @@ class Lanes:
         self.threads = torch.get_num_threads()
         # Only under OpenMP does each thread have a setting of its own.
         self.halved = device.type == "cpu" and self.threads % 2 == 0 and torch.backends.openmp.is_available()
-        self.executor = ThreadPoolExecutor(2, initializer=self._take_half)
+        self.executor: ThreadPoolExecutor | None = None
 
     def __enter__(self) -> Self:
         return self
 
     def __exit__(self, *_: object) -> None:
-        self.executor.shutdown()
-        if self.halved:
-            torch.set_num_threads(self.threads)  # else threads started later inherit the lanes' setting
+        if self.executor:
+            self.executor.shutdown()
 
     def map(
         self, run: Callable[[Sequence[Part]], list[Result]], parts: Sequence[Part], costs: Sequence[float]
@@ -46,11 +55,19 @@ class Lanes:
         for i in sorted(range(len(parts)), key=costs.__getitem__, reverse=True):
             halves[lead > 0].append(parts[i])
             lead += -costs[i] if lead > 0 else costs[i]
+        self.executor = self.executor or self._start()
         return self.executor.map(run, halves)
 
-    def _take_half(self) -> None:
-        torch.init_num_threads()
-        torch.set_num_threads(self.threads // 2)
-        if platform.libc_ver()[0] == "glibc":
-            for option, megabytes in MALLOC.items():
-                ctypes.CDLL(None).mallopt(option, megabytes << 20)
+    def _start(self) -> ThreadPoolExecutor:
+        """Setting a thread's count also sets that of threads yet to start, so the latter is put back."""
+        executor, both = ThreadPoolExecutor(2), threading.Barrier(2)
+
+        def take_half(_: int) -> None:
+            torch.get_num_threads()  # a thread's first call takes the process's count, and later ones do not
+            both.wait()
+            torch.set_num_threads(self.threads // 2)
+
+        with _starting:
+            list(executor.map(take_half, range(2)))
+            torch.set_num_threads(self.threads)
+        return executor

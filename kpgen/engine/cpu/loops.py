@@ -1,4 +1,4 @@
-"""Attention's weights on a CPU, where two plain products and this take a third of torch's fused kernel."""
+"""Loops that Numba compiles, each of which does in one pass over memory what takes torch several."""
 
 from collections.abc import Callable
 from typing import Any
@@ -13,6 +13,7 @@ from torch import Tensor
 # Sums may be reordered, which lets a loop use vector instructions. Infinity and NaN keep their meaning.
 loop: Any = numba.njit(cache=True, nogil=True, error_model="numpy", fastmath={"reassoc", "contract", "nsz"})
 LOWEST = int32(-(2**31))  # below every `ordinal`
+STREAMS = 5  # heads fetched side by side: memory serves a few runs at once a third faster than one
 
 
 def can_loop(tensor: Tensor) -> bool:
@@ -110,3 +111,100 @@ def softmax(scores: np.ndarray, visible: np.ndarray, scale: float) -> None:
             share = float32(1) / totals[row]
             for key in range(keys):
                 write(scores, (head, row, key), weights[row, key] * share)
+
+
+@loop
+def fetch(states: np.ndarray, slots: np.ndarray, output: np.ndarray) -> None:
+    """Copy each document's keys or values from the KV cache, which is by head, slot and dimension."""
+    for document in range(len(slots)):
+        for first in range(0, len(states), STREAMS):
+            for key in range(slots.shape[1]):
+                slot = slots[document, key]
+                for head in range(first, min(first + STREAMS, len(states))):
+                    for at in range(states.shape[2]):
+                        output[document, head, key, at] = states[head, slot, at]
+
+
+@loop
+def rms_norm(rows: np.ndarray, gains: np.ndarray, epsilon: float, output: np.ndarray) -> None:
+    for number in range(len(rows)):
+        row, normalised, squares = rows[number], output[number], float32(0)
+        for at in range(len(row)):
+            squares += read(row, at) ** 2
+        scale = float32(1 / np.sqrt(squares / len(row) + epsilon))
+        for at in range(len(row)):
+            write(normalised, at, read(row, at) * scale * gains[at])
+
+
+@loop
+def swiglu(both: np.ndarray, output: np.ndarray) -> None:
+    """Each row of `both` holds the gates, then the values."""
+    for number in range(len(both)):
+        gates, values, gated = both[number], both[number, output.shape[1] :], output[number]
+        for at in range(len(gated)):
+            gate = read(gates, at)
+            write(gated, at, gate / (float32(1) + exp(-gate)) * read(values, at))
+
+
+@loop
+def block_totals(
+    logits: np.ndarray, places: np.ndarray, size: int, temperature: float
+) -> tuple[np.ndarray, np.ndarray]:
+    """For the logits at each place: their log-sum-exp, and the tempered weight of each block of `size`."""
+    normalisers = np.empty(len(places), float32)
+    weights = np.empty((len(places), -(-logits.shape[1] // size)), float32)
+    coldness = float32(1 / temperature)
+    for number, place in enumerate(places):
+        row, highest = logits[place], LOWEST
+        for at in range(len(row)):
+            highest = max(highest, ordinal(read(row, at)))
+        top, total = of_ordinal(highest), 0.0
+        for block in range(weights.shape[1]):
+            members, raw, tempered = row[block * size : (block + 1) * size], float32(0), float32(0)
+            for at in range(len(members)):
+                raw += exp(read(members, at) - top)
+                tempered += exp((read(members, at) - top) * coldness)
+            total += float(raw)
+            weights[number, block] = tempered
+        normalisers[number] = top + np.log(total)
+    return normalisers, weights
+
+
+@loop
+def quantise(rows: np.ndarray, highest: int, zero: int, levels: np.ndarray) -> np.ndarray:
+    """Rotate each row and round it to within `highest` of `zero`. Returns what one level stands for."""
+    steps = np.empty(len(rows), float32)
+    row, spare = np.empty(rows.shape[1], float32), np.empty(rows.shape[1], float32)
+    for number in range(len(rows)):
+        _rotate(rows[number], row)
+        _rotate(row, spare)
+        _rotate(spare, row)
+        rounded, largest = levels[number], ordinal(float32(1e-20))
+        for at in range(len(row)):
+            largest = max(largest, ordinal(abs(row[at])))
+        steps[number] = of_ordinal(largest) / highest
+        scale = float32(1) / steps[number]
+        for at in range(len(row)):
+            rounded[at] = np.int32(row[at] * scale + float32(zero + 0.5))
+    return steps
+
+
+@loop
+def _rotate(row: np.ndarray, rotated: np.ndarray) -> None:
+    """The Hadamard matrix of order 4 on one channel from each quarter. The four results become neighbours."""
+    size = len(row) // 4
+    second, third, fourth = row[size:], row[2 * size :], row[3 * size :]
+    for at in range(size):
+        a, b, c, d = read(row, at), read(second, at), read(third, at), read(fourth, at)
+        rotated[4 * at], rotated[4 * at + 1] = a + b + c + d, a - b + c - d
+        rotated[4 * at + 2], rotated[4 * at + 3] = a + b - c - d, a - b - c + d
+    for at in range(4 * size, len(row)):
+        rotated[at] = 2 * read(row, at)
+
+
+@loop
+def scale_rows(rows: np.ndarray, steps: np.ndarray) -> None:
+    for number, step in enumerate(steps):
+        row = rows[number]
+        for at in range(len(row)):
+            write(row, at, read(row, at) * step)

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 import torch
 
-from kpgen.engine.drawing import draw
+from kpgen.engine.search import Drafter, draw
 
 # The first two go through the compiled loop, and the last through torch as on a GPU.
 DTYPES = [torch.float32, torch.bfloat16, torch.float16]
@@ -36,3 +36,20 @@ def test_the_loop_draws_what_torch_does(temperature):
     )
     assert looped[0].equal(plain[0])
     assert looped[1].allclose(plain[1], atol=1e-5)
+
+
+def test_a_draft_goes_on_while_its_odds_hold():
+    drafter = Drafter([1, 2, 3, 4, 5, 6, 7])
+    # Each token is right 3 times in 4, so the odds are 3 to 1, then 9 to 7, then 27 to 37.
+    assert [drafter.draft([1, 2, 3], odds, 8) for odds in (3, 2, 1, 0.5)] == [[], [4], [4, 5], [4, 5, 6]]
+    assert drafter.draft([1, 2, 3], 0, 2) == [4, 5]
+    assert drafter.draft([9, 9, 3], 0.9, 8) == [4]  # one token of context gives even odds
+    assert drafter.draft([9], 0, 8) == drafter.draft([], 0, 8) == []
+
+
+def test_a_context_that_was_followed_by_another_token_has_to_earn_its_draft_again():
+    drafter = Drafter([1, 2, 3, 4])
+    drafter.learn([1, 2, 3], 8)
+    assert drafter.draft([1, 2, 3], 0, 1) == []
+    drafter.learn([1, 2, 3], 8)
+    assert drafter.draft([1, 2, 3], 2, 1) == [8]
