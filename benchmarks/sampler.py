@@ -10,7 +10,6 @@ process, and loading is not timed. docs/sampler.md says how to install the peers
 
 import argparse
 import json
-import os
 import subprocess
 import sys
 import tempfile
@@ -25,8 +24,8 @@ from transformers import AutoModelForCausalLM
 
 import kpgen
 from kpgen.engine import search
-from kpgen.engine.backend import LocalBackend
 from kpgen.engine.cpu.lanes import tune_malloc
+from kpgen.engine.local_model import LocalBackend
 from kpgen.generation.generate import DEFAULT_MODEL, DEFAULT_PREFILL
 from kpgen.generation.prompts import opening
 
@@ -36,7 +35,7 @@ ENGINES = [*OURS, "openvino", "llama.cpp", "generate", "generate_batch"]
 
 def sampler(engine, args):
     settings = {"n": args.n, "temperature": peers.TEMPERATURE, "dtype": args.dtype, "device": "cpu"}
-    settings |= {"search": args.search, "examples": args.examples, "progress": False}
+    settings |= {"search": args.search, "examples": args.examples, "progress": False, "store": args.store}
     settings |= {"mode": "exact" if engine == "exact" else "fast", "stop_loops": engine == "fast"}
     if not args.library:
         tune_malloc()
@@ -110,7 +109,7 @@ def main():
             parser.error(f"{engine} needs --gguf")
     if args.alone is not None:
         engine, documents = runs[args.alone]
-        with tempfile.TemporaryDirectory() as os.environ["KPGEN_CACHE"]:  # an empty store
+        with tempfile.TemporaryDirectory() as args.store:
             print(json.dumps(measure(engine, int(documents), args)))
         return
     commands = [[sys.executable, *sys.argv, "--alone", str(i)] for i in range(len(runs))]

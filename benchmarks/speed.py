@@ -23,7 +23,7 @@ from unittest.mock import patch
 import pandas as pd
 
 import kpgen
-from kpgen.engine.backend import LocalBackend
+from kpgen.engine.local_model import LocalBackend
 from kpgen.generation.backend import Sample
 from kpgen.generation.samples import save_samples
 from kpgen.studies import run as pipeline

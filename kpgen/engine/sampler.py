@@ -125,7 +125,7 @@ class Scheduler:
         while self.waiting and load < self.rows:
             prompt, job = self.waiting[0]
             room = len(prompt) - len(self.prefix) + int(self.typical * len(job.numbers))
-            if self.active and room > self.cache.room - self.cache.limit / 10:
+            if self.active and room + PAGE > self.cache.room - max(self.cache.size, self.cache.limit) / 10:
                 break
             self.waiting.popleft()
             table = SlotTable(self.cache, self.prefix, room)

@@ -267,7 +267,7 @@ def _draw(plan: _Plan, jobs: list[Job], usage: Usage, progress: bool) -> None:
 def _backend(s: _Arguments) -> Backend:
     # Imported here, since each takes seconds to import and a run needs only one.
     if s.backend == "local":
-        from kpgen.engine.backend import LocalBackend
+        from kpgen.engine.local_model import LocalBackend
 
         return LocalBackend(s.model, s.revision, s.dtype, s.device, s.mode)
     if (s.mode, s.dtype, s.device, s.revision) != ("exact", "auto", "auto", None):

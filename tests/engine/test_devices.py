@@ -10,7 +10,7 @@ import pytest
 import torch
 
 import kpgen
-from kpgen.engine import backend, checkpoint, devices
+from kpgen.engine import checkpoint, devices, local_model
 from kpgen.engine.devices import CPU, choose_device
 
 needs_gpu = pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a CUDA GPU")
@@ -73,7 +73,7 @@ def test_a_gpu_that_others_fill_gives_way(on_cpu, pretend_gpu, llama, docs, monk
 
     monkeypatch.setattr(devices, "_fault", lambda _: "")
     monkeypatch.setattr(devices, "_allowance", lambda _: 10**9)
-    monkeypatch.setattr(backend, "load", load)
+    monkeypatch.setattr(local_model, "load", load)
     with pytest.raises(OSError, match="cuda has too little free memory"):
         kpgen.generate(docs, llama, device="cuda", **SETTINGS)
     assert kpgen.generate(docs, llama, **SETTINGS)["text"].tolist() == on_cpu
@@ -83,8 +83,8 @@ def test_a_gpu_that_others_fill_gives_way(on_cpu, pretend_gpu, llama, docs, monk
 def test_mps_goes_through_transformers(on_cpu, llama, docs, monkeypatch, caplog):
     """With the weights left on the CPU."""
     monkeypatch.setattr(torch.backends.mps, "is_available", lambda: True)
-    monkeypatch.setattr(backend, "load", lambda found, _, *args: checkpoint.load(found, CPU, *args))
-    monkeypatch.setattr(backend.sampler, "sample", Mock(side_effect=AssertionError))
+    monkeypatch.setattr(local_model, "load", lambda found, _, *args: checkpoint.load(found, CPU, *args))
+    monkeypatch.setattr(local_model.sampler, "sample", Mock(side_effect=AssertionError))
     assert kpgen.generate(docs, llama, device="mps", **SETTINGS)["text"].tolist() == on_cpu
     assert "mps, which is untested" in caplog.text
 

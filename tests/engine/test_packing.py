@@ -64,7 +64,7 @@ def test_a_quantised_model_gives_nearly_the_same_probabilities(tiny_model, docs,
     folder, settings = tiny_model(architecture), {"temperature": 0, "max_tokens": 1, "device": "cpu"}
     exact, fast = (kpgen.generate(docs, folder, mode=mode, **settings) for mode in ("exact", "fast"))
     assert fast.attrs["model"]["weights"] in ("int7", "int8")
-    assert 0 < (fast["logprob"] - exact["logprob"]).abs().max() < 0.3
+    assert 0 < (fast["logprob"] - exact["logprob"]).abs().max() < 0.3 * 2 ** (8 - weight_bits())
 
 
 @pytest.mark.parametrize("dtype, error", [(torch.float32, 1e-5), (torch.bfloat16, 0.02)])

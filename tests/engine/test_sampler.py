@@ -15,7 +15,7 @@ import torch
 from transformers import AutoModelForCausalLM, AutoTokenizer
 
 import kpgen
-from kpgen.engine import attention, backend, checkpoint, fallback, kv_cache, sampler, search, template
+from kpgen.engine import attention, checkpoint, fallback, kv_cache, local_model, sampler, search, template
 from kpgen.engine.cpu import lanes
 from kpgen.engine.search import Sampling
 from kpgen.generation.prompts import opening
@@ -288,13 +288,13 @@ def test_a_gpus_settings_draw_the_same(redrawn, monkeypatch):
 
 
 def test_many_samples_are_drawn_in_parts(redrawn, monkeypatch):
-    monkeypatch.setattr(backend, "MOST_SAMPLES", 3)
+    monkeypatch.setattr(local_model, "MOST_SAMPLES", 3)
     redrawn()
 
 
 @pytest.mark.usefixtures("spelt_as_ids")
 def test_fast_mode_ends_samples_that_run_far_longer_than_the_median(llama, docs, monkeypatch):
-    monkeypatch.setattr(backend, "packs", lambda *_: False)  # not quantised, so that the tokens agree
+    monkeypatch.setattr(local_model, "packs", lambda *_: False)  # not quantised, so that the tokens agree
     monkeypatch.setattr(search, "LONGEST_DRAFT", 0)
     monkeypatch.setattr(template.Replies, "_finish", lambda _, row: "stop" if row[-1] % 32 == 0 else None)
     exact, fast = (kpgen.generate(docs, llama, temperature=2, mode=mode) for mode in ("exact", "fast"))

@@ -89,8 +89,8 @@ def test_a_model_without_a_chat_template_is_refused(tiny_model):
 
 
 CHANNELS = (
-    "{% for m in messages %}<s>{{ m.role }}{% if m.role == 'assistant' %}<c>final{% endif %}<m>{{ m.content }}<e>"
-    "{% endfor %}{% if add_generation_prompt %}<s>assistant{% endif %}"
+    "{% for m in messages %}<s>{{ m.role }}{% if m.role == 'assistant' %}<c>final{% endif %}"
+    "<m>{{ m.content }}<e>{% endfor %}{% if add_generation_prompt %}<s>assistant{% endif %}"
 )
 # As in Mistral 7B's, the system text is written only where a user's turn is the last.
 SPACED = (

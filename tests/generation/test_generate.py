@@ -8,7 +8,7 @@ import pandas as pd
 import pytest
 
 import kpgen
-from kpgen.engine import backend
+from kpgen.engine import local_model
 from kpgen.generation import store
 from kpgen.generation.generate import estimate
 
@@ -34,7 +34,7 @@ def test_a_rerun_pays_only_for_what_is_new_and_loads_no_model(llama, docs, monke
     assert estimate(docs, llama, n=3, max_tokens=6, mode=mode).completion_tokens == (2 * 1 + 2 * 3) * 6
     more = kpgen.generate(docs, llama, n=3, max_tokens=6, mode=mode)
     assert spent(more) == more["tokens"].sum() - first["tokens"].sum()
-    monkeypatch.delattr(backend, "load")
+    monkeypatch.delattr(local_model, "load")
     pd.testing.assert_frame_equal(kpgen.generate(docs[:2], llama, mode=mode, **QUICK), first)
 
 

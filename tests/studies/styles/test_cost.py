@@ -2,7 +2,7 @@ import pytest
 
 import kpgen
 from kpgen import paths
-from kpgen.engine.backend import LocalBackend
+from kpgen.engine.local_model import LocalBackend
 from kpgen.extraction import part_of_speech
 from kpgen.studies.styles import cost
 
