@@ -98,7 +98,10 @@ _EXPORTS = {
         ("source, author names",),
         {"year": (*_NAMES["year"], "source"), "doi": ("doi", "full text link", "open url link")},
     ),
-    "EndNote, XML": _Export(("record number, title",), {"id": ("record id", "id", "record number")}),
+    "EndNote": _Export(
+        ("record number, title", "reference type, accession number"),
+        {"id": ("record id", "id", "reference id", "record number", "accession number", *_NAMES["id"])},
+    ),
     # OpenAlex's keywords are a machine's.
     "OpenAlex": _Export(("abstract inverted index", "display name, publication year"), {"gold": _AUTHORS}),
     "midas": _Export(

@@ -23,6 +23,8 @@ _GREATEST_RATIO, _ALWAYS_SAFE = 400, 20_000_000
 _ENCODINGS = ("utf-16", "cp1252", "mac_roman", "cp1250", "cp1251", "gb18030", "big5", "cp932", "cp949")
 _SAMPLE_BYTES = 200_000
 _ESCAPED_BYTE = re.compile("[\udc80-\udcff]")
+# UTF-8's accented letters, signs, quotes and Greek, as no text in a Latin encoding has them.
+_PLAINLY_UTF8 = re.compile(rb"\xc3[\xa1-\xbf]|\xc2[\xa9\xb0\xb1\xb5]|\xe2\x80[\x90-\xa6]|\xce[\xb1-\xbf]")
 _NAME_IT = "Name its encoding with --encoding or encoding=, or save it as UTF-8."
 
 
@@ -87,7 +89,7 @@ class File:
             warnings.warn(
                 f"{len(damaged):,} line(s) of {self}, from line {damaged[0]}, have bytes that are not "
                 f"{encoding}. Each such byte is read as U+FFFD.",
-                stacklevel=2,
+                stacklevel=1,  # so that it shows once, though a file is read several times
             )
 
     def text(self, longest: int) -> str:
@@ -166,6 +168,11 @@ def _encoding_of(sample: bytes, path: Path) -> str:
     best = ranked[0]["encoding"]
     if best is None:
         raise ValueError(f"{path} is not text in an encoding that can be recognised. {_NAME_IT}")
+    is_latin = best in ("Windows-1252", "Windows-1250", "MacRoman") or confidence[best] < 0.1
+    if is_latin and (mixed := _PLAINLY_UTF8.search(sample)):
+        raise ValueError(
+            f"{path} mixes UTF-8, as in {mixed[0].decode()!r}, with another encoding. {_NAME_IT}"
+        )
     readings = zip(*(sample.decode(name, "replace").split(" ") for name in (best, "cp1252")), strict=False)
     word, western = next((pair for pair in readings if pair[0] != pair[1]), ("", ""))
     # These two share most of their letters, so a narrow lead tells nothing.
@@ -174,7 +181,7 @@ def _encoding_of(sample: bytes, path: Path) -> str:
             f"{path} may be in cp1252, where it has {western!r:.40}, or in cp1250, where that is "
             f"{word!r:.40}. {_NAME_IT}"
         )
-    if word and ranked[0]["confidence"] < 1:
+    if word and confidence[best] < 1:
         warnings.warn(
             f"{path} is read as {best}, in which it has {word!r:.40}. If that is wrong, name its encoding "
             "with --encoding or encoding=.",

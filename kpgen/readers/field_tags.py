@@ -60,6 +60,7 @@ _REFWORKS_TAGS = (
 )
 _OVID_HEADING = r"<\d+\.? ?>"
 _OVID_LISTS = ("Keyword Heading", "MeSH Subject Headings", "Subject Headings", "Key Concepts")
+_OVID_STOPPED = {"Accession Number", "Unique Identifier", "Author Keywords", "Key Concepts", "AN", "KW", "ID"}
 _OVID_TITLE_NOTE = re.compile(r"(?<=[.?!]) ?((?:\[[A-Za-z0-9 ]+\] ?)+)\.?$")
 _PROQUEST_RULE = "_{20,}"
 _PROSE = frozenset({"TI", "T1", "BTI", "AB", "N2", "%T", "%X", "Title", "Abstract"})
@@ -71,10 +72,11 @@ def _endnote(record: Record) -> Record:
 
 def _ovid(record: Record) -> Record:
     """Ovid ends ids and lists with a full stop, and titles with a note such as `[Review]`."""
-    for label in record.keys() & {"Accession Number", "Unique Identifier", "Author Keywords", "Key Concepts"}:
-        record[label] = record[label].removesuffix(".")
-    if note := _OVID_TITLE_NOTE.search(record.get("Title", "")):
-        record |= {"Title": record["Title"][: note.start()], "Title Note": note[1]}
+    for tag in record.keys() & _OVID_STOPPED:
+        record[tag] = record[tag].removesuffix(".")
+    for tag in record.keys() & {"Title", "TI"}:
+        if note := _OVID_TITLE_NOTE.search(record[tag]):
+            record |= {tag: record[tag][: note.start()], "Title Note": note[1]}
     return record
 
 
@@ -82,7 +84,8 @@ _DASHED = r"([A-Z][A-Z0-9])\s{1,2}-(?: |\s*$)"
 RIS = TaggedFormat("RIS", r"TY\s{1,2}-\s", _DASHED, first="TY", lists={"KW", "AU", "UR"})
 PROQUEST = TaggedFormat(
     "ProQuest",
-    rf"{_PROQUEST_RULE}\n+(?:Report Information from ProQuest|Document \d+ of \d+\n)|ProQuest document ID: ",
+    rf"{_PROQUEST_RULE}(?:\n+Report Information from ProQuest|\n+Document \d+ of \d+\n"
+    rf"|(?:\n(?!{_PROQUEST_RULE}).*+){{1,300}}?\nProQuest document ID: )",
     # Labels differ between databases. Those of a structured abstract are none of them.
     r"(?!(?:Background|Objective|Aim|Purpose|Method|Result|Finding|Conclusion)s?:)([A-Z][\w /()'-]{1,40}): ",
     preamble=True,
@@ -124,7 +127,12 @@ FORMATS = (
         preamble=True,
     ),
     TaggedFormat(
-        "Ovid", rf"{_OVID_HEADING}\n+(?!TY)[A-Z]{{2}} +- ", _DASHED, heading=_OVID_HEADING, preamble=True
+        "Ovid",
+        rf"{_OVID_HEADING}\n+(?!TY)[A-Z]{{2}} +- ",
+        _DASHED,
+        heading=_OVID_HEADING,
+        tidy=_ovid,
+        preamble=True,
     ),
 )
 
@@ -157,7 +165,8 @@ def _fields(lines: Iterable[str], format: TaggedFormat) -> Iterator[Fields]:
                 fields.append((match[1], [line[match.end() :]]))
         elif fields:
             fields[-1][1].append(line)
-    yield fields
+    if opened or any(tag in _PROSE for tag, _ in fields):  # a last record may lack its end
+        yield fields
 
 
 def _proquest_records(lines: Iterable[str]) -> Iterator[Record]:

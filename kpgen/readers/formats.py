@@ -40,11 +40,14 @@ _UNREAD = {
     "Scopus's plain text": "SOURCE: Scopus\n",
     "PubMed's abstracts or summaries": r"PMID: \d+|\d+: .*(?:\n.+){0,9}?\sPMID:\s\d+",
     "BibTeX under other text": r"@[A-Za-z]+ ?\{.*,",
+    "LexisNexis's text": r" *\d+ of \d+ DOCUMENTS\n|End of Document\n",
     "MARC": "=LDR ",
     "Refer": "%T ",
     "a list of numbered records": r"(?i:record):? #?\d+(?: of \d+)?\n",
     "a list of records with labelled abstracts": r"(?:Abstract|ABSTRACT|AB) *[:-]\s",
-    "a list of records with labelled titles": r"(?:Title|TITLE|TI|T1) *[:-]\s",
+    "a list of records with labelled titles": (
+        r"(?:TI|T1) *[:-]\s|(?i:title *:.*\n+(?:.+\n+){0,2}?(?:authors?|source|journal|year|summary) *:)"
+    ),
 }
 
 _PARTNERS = {"src": "trg", "context": "allkeywords"}

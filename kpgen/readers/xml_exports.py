@@ -57,14 +57,17 @@ _ROOTS = ("PubmedArticleSet", "xml", "records")
 
 def xml_records(file: File) -> Iterator[dict[str, str]]:
     """Each record, without the fields that it lacks."""
-    parents: list[Element] = []
-    for event, element in _events(file):
+    events = _events(file)
+    advice = "Only PubMed's and EndNote's XML can be read. Export the records as RIS or CSV."
+    try:
+        _, root = next(events)
+    except ValueError as error:
+        raise NoText(f"{error} {advice}") from None
+    if root.tag not in _ROOTS:
+        raise NoText(f"{file} is XML with the root <{root.tag}>. {advice}")
+    parents = [root]
+    for event, element in events:
         if event == "start":
-            if not parents and element.tag not in _ROOTS:
-                raise NoText(
-                    f"{file} is XML with the root <{element.tag}>, and only PubMed's and EndNote's XML "
-                    "can be read. Export the records as RIS or CSV."
-                )
             parents.append(element)
             continue
         parents.pop()
@@ -83,7 +86,7 @@ def _events(file: File) -> Iterator[tuple[str, Element]]:
         parser.close()
         yield from parser.read_events()  # type: ignore[misc]
     except (ParseError, LookupError) as error:
-        raise ValueError(f"{file} is not XML that can be read ({error}). Export it again.") from None
+        raise ValueError(f"{file} is not whole, self-contained XML ({error}).") from None
 
 
 def _value(record: Element, column: str, paths: list[str]) -> str:

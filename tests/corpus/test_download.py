@@ -117,15 +117,15 @@ def test_krapivin(host):
     tokenized = {"src": ["ieee <digit> . <digit> nets . one . two ."] * 400, "targets": [["k"]] * 400}
     host.publish(
         {
-            "/krapivin_test.src": lines(*({"title": f"T{i}", "abstract": "A"} for i in range(401))),
-            "/krapivin_test.tgt": lines(*({"keywords": [f"k{i}"]} for i in range(401))),
-            "/test.author.json": json.dumps({str(i): [] for i in range(401)}),
+            "/krapivin_test.src": lines(*({"title": f"T{i}", "abstract": "A"} for i in range(460))),
+            "/krapivin_test.tgt": lines(*({"keywords": [f"k{i}"]} for i in range(460))),
+            "/test.author.json": json.dumps({f"{i:04}": [] for i in reversed(range(2304))}),
             "/krapivin_llama3_kpp_test.json": json.dumps(tokenized),
         }
     )
     assert len(rows("krapivin")) == 400
-    assert rows("krapivin", "validation") == [["99", "T400", "A", ["k400"]]]  # "99" sorts last as text
-    assert rows("krapivin-tokenized")[2] == ["10", "ieee <digit> . <digit> nets .", "one . two .", ["k"]]
+    assert rows("krapivin", "validation") == [[f"0{i}", f"T{i}", "A", [f"k{i}"]] for i in range(400, 460)]
+    assert rows("krapivin-tokenized")[2] == ["0002", "ieee <digit> . <digit> nets .", "one . two .", ["k"]]
 
 
 def test_semeval2017(host):

@@ -1,3 +1,5 @@
+import logging
+
 import pytest
 
 import kpgen
@@ -42,3 +44,25 @@ def test_entries_saved_as_text_are_records(read, opening):
 def test_a_broken_entry_is_not_dropped_silently(read, fields):
     with pytest.raises(ValueError, match=r"line 2 of .*d\.bib"):
         read("d.bib", "@book{a, title={T}}\n@book{b, " + fields + "\n@book{c, title={U}}")
+
+
+def test_a_key_may_have_commas(read):
+    entries = "@article{Agency, The,W2018,\r\n  abstract={A}}\n@book{b, abstract={B},\n title={T}}"
+    assert read("d.bib", entries) == [["Agency, The,W2018", "", "A", []], ["b", "T", "B", []]]
+
+
+def test_a_value_is_joined_at_its_signs(read):
+    strings = '@string{a = "Deep"}\n@string{b = a # { roots}}\n'
+    entry = '@book{k, title = b # " in C# " # 2, abstract = {F# and "#1"}}'
+    assert read("d.bib", strings + entry) == [["k", "Deep roots in C# 2", 'F# and "#1"', []]]
+
+
+def test_web_of_science_wraps_lines_and_dates_its_export(write):
+    entry = (
+        "@article{ WOS:1,\nTitle = {Deep\n   roots},\nAbstract = {A},\nKeywords = {root\n   depth; soil},\n"
+        "DOI = {10.1000/a\\_1},\nEarlyAccessDate = {JUL 2020},\nUnique-ID = {WOS:1},\nDA = {2023-02-10},\n}"
+    )
+    assert kpgen.load(write("d.bib", entry))[
+        ["id", "title", "keyphrases", "year", "doi"]
+    ].values.tolist() == [["WOS:1", "Deep roots", ["root depth", "soil"], 2020, "10.1000/a_1"]]
+    assert logging.getLogger("bibtexparser").level == logging.NOTSET

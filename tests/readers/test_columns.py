@@ -163,3 +163,34 @@ def test_research_corpora(read, record, expected):
 def test_a_dataframes_columns_can_be_named_and_tags_count_only_among_tags():
     docs = kpgen.load(pd.DataFrame({"en": ["Roots"], "de": ["Wurzeln"]}), abstract="en")
     assert docs[["abstract", "keyphrases"]].values.tolist() == [["Roots", []]]
+
+
+@pytest.mark.filterwarnings("ignore:.*only titles")
+@pytest.mark.parametrize(
+    ("content", "id_"),
+    [
+        (
+            "Item Title,Publication Title,Item DOI,Publication Year\nDeep roots,Crops,10.1000/x,2021",
+            "10.1000/x",
+        ),
+        (
+            "Reference Id\tTitle Primary\tTitle Secondary\tPub Year\tDOI\n7\tDeep roots\tC\t2021\t10.1000/x",
+            "7",
+        ),
+        ("Lens ID,Title,Publication Year,PMID,DOI\n000-1,Deep roots,2021,NA,10.1000/x", "000-1"),
+        (
+            "Title,Author Names,Source,Open URL Link\nDeep roots,Ode A.,Crops 2000 (2020) 3:3 (1548-1560). "
+            "Date of Publication: 1 Jan 2021,https://example.org/?id=doi:10.1000%2Fx&atitle=Deep",
+            "0",
+        ),
+        (
+            "Article Title,Publication Year,Early Access Date,Date of Export,DOI,UT (Unique WOS ID)\n"
+            "Deep roots,,DEC 2021,2023-01-01,10.1000/x,WOS:1",
+            "WOS:1",
+        ),
+    ],
+    ids=["Springer", "RefWorks", "Lens", "Embase", "early access"],
+)
+def test_titles_years_and_dois_under_a_vendors_names(write, content, id_):
+    docs = kpgen.load(write("d.csv", content))
+    assert docs[["id", "title", "year", "doi"]].values.tolist() == [[id_, TITLE, 2021, "10.1000/x"]]

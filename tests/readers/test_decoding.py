@@ -70,11 +70,12 @@ def test_a_named_encoding_is_used(write, encoding):
         ("d.csv", "title".encode("utf-16-le"), "without a byte-order mark"),
         ("d.csv", b"PK\x03\x04\x14\x00\x81", "is not text"),
         ("d.csv.gz", gzip.compress(b"title\n" * 99)[:-9], "not a whole gzip"),
+        ("d.csv", "β-amyloid\n".encode() + "Café crème\n".encode("cp1252"), "mixes UTF-8, as in 'β'"),
         ("d.csv.gz", b"title", "not a whole gzip"),
         ("d.csv.gz", gzip.compress(b"\n" * 30_000_000), "400 times its size"),
         ("d.csv", b"x" * 10_000_001, "line 1 .* over 10,000,000"),
     ],
-    ids=range(6),
+    ids=range(7),
 )
 def test_what_is_not_text_is_refused(write, name, content, message):
     with pytest.raises(ValueError, match=message):

@@ -103,3 +103,93 @@ def test_keywords_plus_in_ris_are_not_gold(read):
     record = "TY  - JOUR\nAB  - A\nKW  - DNA\nKW  - barley\nKW  - GRAIN-YIELD\nAN  - {}\nER  -\n"
     golds = [row[3] for row in read("d.ris", record.format("WOS:1") + record.format("2"))]
     assert golds == [["DNA", "barley"], ["DNA", "barley", "GRAIN-YIELD"]]
+
+
+RULE = "_" * 60
+PROQUEST = """{rule}
+
+{number}Deep roots: a study
+
+Author: Ode, A.
+
+https://example.org/docview/7
+
+Abstract: Barley grows.
+
+Results: It is tall.
+
+DOI: 10.1000/X
+
+Identifier / keyword: barley, root depth
+
+ProQuest document ID: 7
+
+Publication year: 2021
+
+"""
+# Each is one record, and what may stand before and after the records.
+EXPORTS = {
+    "pubmed.txt": (
+        "PMID- 7\nDP  - 2021 Mar\nBTI - Deep roots: a study\nAB  - Barley grows.\n"
+        "      Results: It is tall.\n"
+        "PT  - Review\nOT  - barley\nOT  - root depth\nAID - 10.1000/X [doi]\nAID - S1 [pii]\n\n",
+    ),
+    "early-access.isi": (
+        "PT J\nTI Deep roots: a study\nDE barley; root depth\nAB Barley grows.\n   Results: It is tall.\n"
+        "DI 10.1000/X\nEA DEC 2021\nUT 7\nDA 2023-01-01\nER\n\n",
+    ),
+    "late-type.txt": (
+        "AU  - Ode, A.\n" * 60 + "TI  - Deep roots: a study\nAB  - Barley grows.\nResults: It is tall.\n"
+        "TY  - JOUR\nID  - 7\nY1  - 2021/03//\nL3  - 10.1000/X\nDP  - EBSCOhost\nKW  - barley\n"
+        "KW  - root depth\nER  - \n\n",
+    ),
+    "cochrane.txt": (
+        "Record #1 of 2\nID: 7\nTI: Deep roots: a study\nYR: 2021\nPT: Journal article\n"
+        "KY: barley [growth & development]; root depth\nDOI: 10.1000/X\nAB: Barley grows.\n"
+        "Results: It is tall.\n\n",
+    ),
+    "endnote.enw": (
+        "%0 Journal Article\n%T Deep roots: a study\n%D 2021\n%M 7\n%U https://example.org\n%K barley\n"
+        "root depth\n%X Barley grows.\nResults: It is tall.\n%R 10.1000/X\n\n",
+    ),
+    "refworks.txt": (
+        "RT Journal Article\nSR Electronic(1)\nID 7\nT1 Deep roots: a study\nOT Tiefe Wurzeln\nYR 2021\n"
+        "K1 barley\nK1 root depth\nAB Barley grows.\nResults: It is tall.\nDO 10.1000/X\n\n",
+    ),
+    "ovid.txt": (
+        "<1>\nAccession Number\n  7.\nTitle\n  Deep roots: a study\n"
+        "Source\n  Crops. 8(6):1548-1564, May 2021.\n"
+        "Abstract\n  Barley grows.\n\n  Results: It is tall.\nAuthor Keywords\n  barley;  root depth.\n"
+        "DOI Number\n  https://dx.doi.org/10.1000/X\n\n",
+        "Search Strategy:\n" + "1  roots.mp. (20)\n" * 80,
+    ),
+    "citavi.ovd": (
+        "<1. >\nVN  - Ovid Technologies\nUI  - 7\nTI  - Deep roots: a study\nSO  - Crops. 8:1548, 2021.\n"
+        "KW  - barley\nKW  - root depth\nAB  - Barley grows.\nResults: It is tall.\nDO  - 10.1000/X\n\n",
+    ),
+    "proquest.txt": (
+        PROQUEST.format(rule=RULE, number="Document 1 of 2\n\n"),
+        f"{RULE}\n\nReport Information from ProQuest\n{RULE}\n\nTable of contents\n\n" + "1. Roots\n\n" * 60,
+        f"{RULE}\n\nBibliography\n\nCitation style: APA\n\n{RULE}\n\nContact us at: x\n",
+    ),
+    "proquest-unnumbered.txt": (PROQUEST.format(rule=RULE, number=""),),
+}
+
+
+@pytest.mark.parametrize("name", EXPORTS)
+@pytest.mark.parametrize("line_end", ["\n", "\r\n", "\r"])
+def test_each_export_gives_the_same_document(write, name, line_end):
+    record, before, after = (*EXPORTS[name], "", "")[:3]
+    docs = kpgen.load(write(name, (before + record * 2 + after).replace("\n", line_end)))
+    document = ["7", "Deep roots: a study", "Barley grows. Results: It is tall.", ["barley", "root depth"]]
+    columns = ["source_id", "title", "abstract", "keyphrases", "year", "doi"]
+    assert docs[columns].values.tolist() == [[*document, 2021, "10.1000/x"]] * 2
+
+
+def test_ovids_note_is_no_part_of_the_title(write):
+    docs = kpgen.load(write("d.txt", "<1>\nTitle\n  Uptake of [15N]. [Review]\nAbstract\n  A\n"))
+    assert docs[["title", "Title Note"]].values.tolist() == [["Uptake of [15N].", "[Review]"]]
+
+
+def test_a_tag_after_the_last_end_is_no_record(read):
+    assert len(read("d.ris", "TY  - JOUR\nAB  - A\nER  - \nNL  - Crop Lett\n")) == 1

@@ -1,6 +1,8 @@
 import csv
 import gzip
 import io
+import subprocess
+import sys
 
 import pytest
 from hypothesis import HealthCheck, given, settings
@@ -128,3 +130,16 @@ def test_every_cell_comes_back_as_written(write, cells, separator, encoding):
     csv.writer(text, delimiter=separator).writerows([["id", "title", "abstract"], *rows])
     (chunk,) = read_records(write("d.csv", text.getvalue().encode(encoding)))
     assert chunk.table.values.tolist() == rows
+
+
+@pytest.mark.parametrize("title", ['On "steel" as a tool', '"Steel"', 'Disks of 5"', 'Say "a", "b"'])
+def test_ieee_does_not_double_its_quotes(read, title):
+    for written in (title, title.replace('"', '""')):  # as exported, and as saved again
+        rows = f'"Document Title",Abstract,"DOI"\r\n"{written}","A","x"\r\n"U","B","y"\r\n'
+        assert read("d.csv", rows) == [["x", title, "A", []], ["y", "U", "B", []]]
+
+
+def test_long_cells_leave_the_callers_csv_limit_alone(write):
+    path = write("d.csv", "abstract\n" + "x" * 200_000)
+    code = "import csv, sys, kpgen; kpgen.load(sys.argv[1]); assert csv.field_size_limit() == 131072"
+    subprocess.run([sys.executable, "-c", code, path], check=True)

@@ -4,6 +4,7 @@ import io
 import zipfile
 
 import pytest
+import xlsxwriter
 
 from kpgen.corpus.files import read_records
 from kpgen.readers.formats import rows_in
@@ -60,3 +61,43 @@ def test_what_is_no_workbook_is_refused(read):
     ]:
         with pytest.raises(ValueError, match=message):
             read("d.xlsx", content)
+
+
+def test_a_far_off_cell_is_refused_before_it_takes_gigabytes(tmp_path):
+    for cell, text in (("CA1048576", None), ("CA500", "x"), ("CA1048576", "x")):
+        with xlsxwriter.Workbook(path := tmp_path / "d.xlsx") as book:
+            sheet = book.add_worksheet()
+            sheet.write_column(0, 0, ["abstract", "A"])
+            sheet.write(cell, text, book.add_format({"bold": True}))
+        if text and cell == "CA1048576":
+            with pytest.raises(ValueError, match="row 1,048,576 and column 79 with only 3 filled"):
+                list(read_records(path))
+        else:
+            assert next(read_records(path)).docs["abstract"][0] == "A"
+
+
+def test_the_same_holds_for_opendocument(read):
+    def book(last_row):
+        cell = '<table:table-cell office:value-type="string"><text:p>{}</text:p></table:table-cell>'.format
+        spaces = " ".join(
+            f'xmlns:{name}="urn:oasis:names:tc:opendocument:xmlns:{name}:1.0"'
+            for name in ("office", "table", "text")
+        )
+        gap = '<table:table-cell table:number-columns-repeated="78"/>'
+        content = io.BytesIO()
+        with zipfile.ZipFile(content, "w") as archive:
+            archive.writestr("mimetype", "application/vnd.oasis.opendocument.spreadsheet")
+            archive.writestr("META-INF/manifest.xml", "<manifest/>")
+            archive.writestr(
+                "content.xml",
+                f'<office:document-content {spaces}><table:table table:name="Data">'
+                + "".join(f"<table:table-row>{cell(text)}</table:table-row>" for text in ("abstract", "A"))
+                + f'<table:table-row table:number-rows-repeated="1000000">{gap}</table:table-row>'
+                + f"<table:table-row>{gap}{cell('x') * last_row}</table:table-row>"
+                + "</table:table></office:document-content>",
+            )
+        return content.getvalue()
+
+    assert read("d.ods", book(last_row=False))[0][2] == "A"
+    with pytest.raises(ValueError, match="row 1,000,003 and column 79"):
+        read("d.ods", book(last_row=True))
