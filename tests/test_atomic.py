@@ -1,5 +1,7 @@
 import errno
 import os
+import subprocess
+import sys
 
 import pytest
 
@@ -36,3 +38,23 @@ def test_an_input_is_known_under_another_name(tmp_path):
 def test_what_cannot_be_a_file_is_refused(tmp_path, name, message):
     with pytest.raises(OSError, match=message):
         check_outputs([tmp_path / name], [])
+
+
+def test_two_writers_of_one_file_each_leave_their_own_text(tmp_path):
+    path = tmp_path / "out.csv"
+    with replacing(path) as slow:
+        slow.write_text("slow")
+        with replacing(path) as quick:
+            quick.write_text("quick")
+        assert path.read_text() == "quick"
+    assert path.read_text() == "slow"
+
+
+def test_the_next_writer_clears_what_a_killed_one_left(tmp_path):
+    path = tmp_path / "out[1].csv"
+    script = "import os, sys, kpgen.atomic\nwith kpgen.atomic.replacing(sys.argv[1]): os._exit(9)"
+    assert subprocess.run([sys.executable, "-c", script, path]).returncode == 9
+    assert len(list(tmp_path.iterdir())) == 1
+    with replacing(path):
+        pass
+    assert list(tmp_path.iterdir()) == [path]

@@ -10,10 +10,6 @@ import kpgen
 from kpgen.cli import records
 
 EXAMPLE = "Example: kpgen tag export.csv -o tagged.xlsx"
-_AS_GIVEN = (
-    *("long", "report", "style", "method", "model", "samples", "device", "any_language"),
-    *("top", "min_words", "max_words", "present_only", "exclude", "vocabulary", "keep_unlisted"),
-)
 
 
 def add_to(commands: Any) -> None:
@@ -60,11 +56,12 @@ def add_to(commands: Any) -> None:
 
 
 def _tag(arguments: argparse.Namespace) -> None:
+    from kpgen.tagging.tag import SETTINGS
     from kpgen.tagging.term_lists import file_or_terms
 
     if threading.current_thread() is threading.main_thread():
         signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that `kill` too leaves no stray file
-    options = _given(arguments, _AS_GIVEN)
+    options = _given(arguments, ("long", "report", *SETTINGS))
     options["exclude"] = [item for value in arguments.exclude for item in file_or_terms(value)]
     options["generation"] = _given(arguments, ("n", "backend", "mode"))
     written = [path for path in (arguments.out, arguments.long, arguments.report) if path is not None]
@@ -77,4 +74,4 @@ def _tag(arguments: argparse.Namespace) -> None:
 
 
 def _given(arguments: argparse.Namespace, names: tuple[str, ...]) -> dict[str, Any]:
-    return {name: value for name in names if (value := getattr(arguments, name)) is not None}
+    return {name: value for name in names if (value := getattr(arguments, name, None)) is not None}

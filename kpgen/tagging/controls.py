@@ -2,6 +2,7 @@
 
 from functools import lru_cache
 from itertools import compress
+from typing import TYPE_CHECKING
 
 import pandas as pd
 
@@ -10,40 +11,34 @@ from kpgen.corpus.documents import read_fields
 from kpgen.names import check_count
 from kpgen.tagging.methods import DEFAULT_TOP, Method, first
 from kpgen.tagging.tagged import Phrase, Tagged
-from kpgen.tagging.term_lists import Terms, read_entries, read_terms
+from kpgen.tagging.term_lists import read_entries, read_terms
 from kpgen.tagging.vocabulary import Exclusions, Vocabulary
 from kpgen.text.tokens import is_unspaced
+
+if TYPE_CHECKING:
+    from kpgen.tagging.tag import Tagger
 
 # Present and absent phrases kept of a ranking: enough for @10, though conventions differ on which are which.
 DEPTH = 20
 
 
 class Controls:
-    def __init__(
-        self,
-        top: int | None = None,
-        min_words: int = 1,
-        max_words: int | None = None,
-        present_only: bool = False,
-        exclude: Terms = (),
-        vocabulary: Terms | None = None,
-        keep_unlisted: bool = False,
-    ) -> None:
-        for name, count in {"top": top, "min_words": min_words, "max_words": max_words}.items():
-            check_count(name, count)
-        if max_words is not None and max_words < min_words:
-            raise ValueError(f"no phrase has at least {min_words} and at most {max_words} words.")
-        if keep_unlisted and vocabulary is None:
+    def __init__(self, settings: "Tagger") -> None:
+        self.top, self.min_words, self.max_words = settings.top, settings.min_words, settings.max_words
+        self.present_only, self.keep_unlisted = settings.present_only, settings.keep_unlisted
+        for name in ("top", "min_words", "max_words"):
+            check_count(name, getattr(self, name))
+        if self.max_words is not None and self.max_words < self.min_words:
+            raise ValueError(f"no phrase has at least {self.min_words} and at most {self.max_words} words.")
+        if self.keep_unlisted and settings.vocabulary is None:
             raise ValueError(
                 "keep_unlisted keeps the phrases that a vocabulary lacks. Give a vocabulary too."
             )
-        self.top, self.min_words, self.max_words = top, min_words, max_words
-        self.present_only, self.keep_unlisted = present_only, keep_unlisted
-        entries = None if vocabulary is None else read_entries(vocabulary)
-        excluded = sorted(read_terms(exclude, entries or ()))
+        entries = None if settings.vocabulary is None else read_entries(settings.vocabulary)
+        excluded = sorted(read_terms(settings.exclude, entries or ()))
+        self.identity = repr((vars(self), excluded, entries))
         self._excluded = Exclusions(excluded)
         self._vocabulary = None if entries is None else Vocabulary(entries, self._excluded)
-        self.identity = repr((top, min_words, max_words, present_only, excluded, entries, keep_unlisted))
 
     def applied(self, rankings: list[list[Phrase]], docs: pd.DataFrame, method: Method) -> list[Tagged]:
         """The result for each ranking. `docs` hold the user's own text, where a vocabulary's terms stand."""

@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from kpgen.corpus.documents import HASH
-from kpgen.evaluation.joining import Groups
+from kpgen.evaluation.joining import Groups, phrase_list
 from kpgen.generation.samples import load_samples
 
 # About 2,000 tokens of English, which any chat model takes. A window ends with a sentence or a word.
@@ -46,6 +46,13 @@ class StoredSamples:
                 f"{next(iter(self._groups.ids), '')!r}. {self._groups.mismatch(missing)}"
             )
         return found
+
+
+def without_phrases(samples: pd.DataFrame, docs: pd.DataFrame) -> np.ndarray:
+    """For each document, whether all of its samples are empty."""
+    pairs = zip(samples["id"].tolist(), samples["phrases"].tolist(), strict=True)
+    answered = {id_ for id_, cell in pairs if any(map(str.strip, phrase_list(cell, id_)))}
+    return ~docs["id"].isin(answered).to_numpy()
 
 
 def generated(docs: pd.DataFrame, model: str | Path, options: Mapping[str, Any]) -> pd.DataFrame:

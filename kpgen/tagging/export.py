@@ -11,10 +11,12 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from functools import partial
 from itertools import chain, count
+from math import nan
 from pathlib import Path
 from typing import Any, NamedTuple, TypeAlias
 
 from kpgen.atomic import check_outputs, replacing
+from kpgen.corpus.documents import HASH
 from kpgen.readers.formats import rows_in
 from kpgen.readers.jsonl import read_jsonl
 from kpgen.readers.listing import list_files
@@ -44,7 +46,7 @@ def write(path: str | Path, sheet: Sheet) -> None:
 
 def json_lines(header: list[str], rows: Rows) -> Iterator[str]:
     for row in rows():
-        # NaN marks a column that this record's file lacks.
+        # NaN marks a column that this record lacks.
         line = as_json({name: cell for name, cell in zip(header, row, strict=True) if cell == cell})
         # JSON allows these three bare, but many readers end a line at them.
         yield line.replace("\u2028", r"\u2028").replace("\u2029", r"\u2029").replace("\x85", r"\u0085") + "\n"
@@ -89,6 +91,7 @@ _DIGITS = 4
 
 class TaggedRow(NamedTuple):
     id: str
+    text_hash: str  # "" unless the id was made up
     cells: list[Any]  # the user's, one for each of their columns
     tagged: Tagged
     note: str
@@ -114,12 +117,12 @@ def objects(columns: list[str], records: TaggedRows, own_ids: bool) -> Sheet:
     """One object for each record, as `kpgen score` reads it. `own_ids`: the user's `id` column will do."""
     added = [*_ADDED, "ranking", "details"]
     names = _making_room(columns, added)
-    kept = [at for at, name in enumerate(names) if name != "id" or not own_ids]
+    kept = [at for at, name in enumerate(names) if name != HASH and (name != "id" or not own_ids)]
     if "id" in names and not own_ids:
         names[names.index("id")] = _free("source_id", names)
 
     def rows() -> Iterator[list[Any]]:
-        for id_, cells, tagged, note, _ in records():
+        for id_, hash_, cells, tagged, note, _ in records():
             details = [
                 {
                     "phrase": phrase.text,
@@ -130,12 +133,12 @@ def objects(columns: list[str], records: TaggedRows, own_ids: bool) -> Sheet:
                 for phrase in tagged.cut
             ]
             cut, ranking = ([phrase.text for phrase in phrases] for phrases in (tagged.cut, tagged.ranking))
-            yield [id_, *(cells[at] for at in kept), cut, note, ranking, details]
+            yield [id_, *(cells[at] for at in kept), cut, note, ranking, details, hash_ or nan]
 
-    return Sheet(["id", *(names[at] for at in kept), *added], rows)
+    return Sheet(["id", *(names[at] for at in kept), *added, HASH], rows)
 
 
-def long_table(records: TaggedRows) -> Sheet:
+def long_table(records: TaggedRows, with_hashes: bool) -> Sheet:
     """A row for each phrase. Repeated records are left out, so that counts made from it are right."""
 
     def rows() -> Iterator[list[Any]]:
@@ -143,9 +146,10 @@ def long_table(records: TaggedRows) -> Sheet:
             for rank, (text, score, present, offsets) in enumerate(
                 () if record.repeat else record.tagged.cut, 1
             ):
-                yield [record.id, rank, text, round(score, _DIGITS), present, _places(offsets or [])]
+                cells = [record.id, rank, text, round(score, _DIGITS), present, _places(offsets or [])]
+                yield cells + [record.text_hash or nan] * with_hashes
 
-    return Sheet(LONG_HEADER, rows)
+    return Sheet(LONG_HEADER + [HASH] * with_hashes, rows)
 
 
 def listing(records: TaggedRows) -> Iterator[str]:
@@ -218,7 +222,7 @@ def _is_earlier_output(path: Path) -> bool:
     with suppress(ValueError):
         if path.is_file():
             header = list(next(rows_in(path) or read_jsonl(path), []))
-            return NOTE in header or header == LONG_HEADER
+            return NOTE in header or header in (LONG_HEADER, [*LONG_HEADER, HASH])
     return False
 
 

@@ -10,6 +10,7 @@ import pandas as pd
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from kpgen.corpus.documents import as_documents, read_fields
+from kpgen.evaluation.joining import positions, restricted
 from kpgen.evaluation.predictions import Predictions, answers
 from kpgen.names import check_count
 from kpgen.tagging.tagged import Offset, locate
@@ -52,7 +53,7 @@ class MarkedRecord(NamedTuple):
 
 def marked_records(docs: pd.DataFrame, predictions: Predictions) -> list[MarkedRecord]:
     """Each document with its selected phrases. Predictions for other documents are ignored."""
-    predictions = _only(predictions, set(docs["id"].tolist()))
+    predictions = _only(predictions, docs)
     selected = [_distinct(answer.selected) for answer in answers(predictions, docs)]
     fields = docs.reindex(columns=["id", "year", "doi", "title", "abstract"]).astype(object)
     rows = fields.where(fields.notna(), None).itertuples(index=False)
@@ -88,11 +89,12 @@ def _record(doc: Any, phrases: list[str], offsets: Sequence[Sequence[Offset]]) -
     )
 
 
-def _only(predictions: Predictions, ids: set[str]) -> Predictions:
+def _only(predictions: Predictions, docs: pd.DataFrame) -> Predictions:
     if isinstance(predictions, Mapping):
+        ids = set(docs["id"].tolist())
         return {id_: phrases for id_, phrases in predictions.items() if str(id_) in ids}
     if isinstance(predictions, pd.DataFrame) and "id" in predictions:
-        return predictions[predictions["id"].astype(str).isin(ids)]
+        return restricted(predictions, docs)
     return predictions  # `answers` says what is wrong with it
 
 
@@ -109,12 +111,11 @@ def _offsets(docs: pd.DataFrame, predictions: Any, selected: list[list[str]]) ->
     if not isinstance(predictions, pd.DataFrame) or set(map(type, predictions.get("offsets", []))) != {list}:
         pairs = zip(selected, read_fields(docs), strict=True)
         return [[locate(phrase, fields) for phrase in phrases] for phrases, fields in pairs]
-    ids, phrases, offsets = (predictions[name].tolist() for name in ("id", "phrase", "offsets"))
-    given = dict(zip(zip(map(str, ids), phrases, strict=True), offsets, strict=True))
-    return [
-        [given[id_, phrase] for phrase in phrases]
-        for id_, phrases in zip(docs["id"].tolist(), selected, strict=True)
-    ]
+    keys = zip(
+        positions(predictions, docs, "predictions").tolist(), predictions["phrase"].tolist(), strict=True
+    )
+    given = dict(zip(keys, predictions["offsets"].tolist(), strict=True))
+    return [[given.get((row, phrase), []) for phrase in phrases] for row, phrases in enumerate(selected)]
 
 
 @dataclass(frozen=True, repr=False)

@@ -8,7 +8,7 @@ from typing import Any
 
 import pandas as pd
 
-from kpgen.aggregation import LABELS, aggregate, dynamic_cut
+from kpgen.aggregation import AGGREGATIONS, aggregate, dynamic_cut
 from kpgen.corpus.documents import flags, readable
 from kpgen.evaluation.joining import by_document, positions
 from kpgen.names import check_name
@@ -16,7 +16,6 @@ from kpgen.styles import DEFAULT_STYLE, SHIPPED
 from kpgen.styles.cut import expected_f1_cut
 from kpgen.tagging.tagged import Phrase, distinct
 
-NEED_BACKGROUND = ("tfidf", "kpminer", "topicalpagerank")
 BACKGROUND_CHARACTERS = 6_000_000  # about 5,000 abstracts
 
 
@@ -45,6 +44,8 @@ class Method:
     rank: Callable[[pd.DataFrame, pd.DataFrame | None], list[list[Phrase]]]
     cut: Callable[[list[Phrase]], list[bool]]
     is_ranker: bool = False
+    needs_background: bool = False
+    needs_samples: bool = False
 
 
 def choose_method(name: str | None, style: Any, sampled: bool, min_words: int, device: str) -> Method:
@@ -58,13 +59,13 @@ def choose_method(name: str | None, style: Any, sampled: bool, min_words: int, d
     name = str(name).lower()
     if name in SHIPPED:
         return style_method(name, device)
-    if name in LABELS:
+    if name in AGGREGATIONS:
         if not sampled:
             raise ValueError(f"{name!r} merges a language model's samples. Give a model, or its samples.")
         return aggregation_method(name)
     from kpgen.extraction.rankers import RANKERS  # slow to import, and a style has no need of it
 
-    check_name("style or method", name, [*SHIPPED, *RANKERS, *LABELS])
+    check_name("style or method", name, [*SHIPPED, *RANKERS, *AGGREGATIONS])
     if sampled:
         raise ValueError(
             f"{name!r} uses no language model. Leave out the method to fuse samples with a style."
@@ -91,11 +92,13 @@ def style_method(source: Any, device: str) -> Method:
 
 def ranker_method(name: str, min_words: int) -> Method:
     from kpgen.extraction.extract import extract
+    from kpgen.extraction.rankers import RANKERS
 
     def ranked(docs: pd.DataFrame, background: pd.DataFrame | None) -> list[list[Phrase]]:
         return _rankings(extract(docs, name, min_words=min_words, top=None, background=background), docs)
 
-    return Method(name, name, ("en",), ranked, partial(first, DEFAULT_TOP), is_ranker=True)
+    cut, needs_background = partial(first, DEFAULT_TOP), RANKERS[name].needs_background
+    return Method(name, name, ("en",), ranked, cut, is_ranker=True, needs_background=needs_background)
 
 
 def aggregation_method(name: str = "frequency") -> Method:
@@ -107,7 +110,7 @@ def aggregation_method(name: str = "frequency") -> Method:
         m_pre, m_abs = (sum(p.score for p in ranking if p.present == kind) for kind in (True, False))
         return dynamic_cut([p.present for p in ranking], int(m_pre + 0.5 + 1e-9), int(m_abs + 0.5 + 1e-9))
 
-    return Method(LABELS[name], name, (), ranked, cut)
+    return Method(AGGREGATIONS[name].label, name, (), ranked, cut, needs_samples=True)
 
 
 def first(count: int, ranking: list[Phrase]) -> list[bool]:

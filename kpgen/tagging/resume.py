@@ -157,7 +157,7 @@ class Spool:
             name for name, cells in texts.items() for cell in cells if len(cell_parts(cell)) > 1
         )
 
-        by_id = ["id"] if tagger.samples else []
+        by_id = ["id"] if tagger.samples is not None else []
         shaping = [name for name in ("title", "abstract", "genre", "as_is", *by_id) if name in docs]
         rows = zip(*(docs[name].tolist() for name in shaping), strict=True)
         keys = [blake2b(ascii(row).encode(), digest_size=16).hexdigest() for row in rows]

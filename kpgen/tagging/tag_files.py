@@ -3,7 +3,7 @@
 import os
 import sys
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from functools import partial
 from hashlib import sha256
@@ -15,6 +15,7 @@ import pandas as pd
 from tqdm import tqdm
 
 import kpgen
+from kpgen.corpus.documents import hashes
 from kpgen.corpus.files import read_records
 from kpgen.readers.columns import Columns
 from kpgen.readers.listing import Paths, as_paths
@@ -24,8 +25,9 @@ from kpgen.tagging.export import TaggedRow
 from kpgen.tagging.highlight import counted
 from kpgen.tagging.overview import Overview
 from kpgen.tagging.resume import Journal, Spool, SpooledChunk, open_journal, working_folder
-from kpgen.tagging.tag import Tagger
+from kpgen.tagging.tag import Tagger, settings_among
 from kpgen.tagging.tagged import Tagged, as_table, located
+from kpgen.tagging.term_lists import Terms
 from kpgen.text.language import language_name, unread_note
 
 # Records between two saves: a few seconds' work. A ranker's statistics are computed anew for each chunk.
@@ -44,32 +46,46 @@ def tag_files(
     id: str | None = None,
     title: str | None = None,
     abstract: str | None = None,
+    encoding: str | None = None,
     progress: bool = True,
     spread: Spread = map,
-    **options: Any,
+    style: Any = None,
+    samples: pd.DataFrame | str | Path | None = None,
+    method: str | None = None,
+    model: str | Path | None = None,
+    generation: Mapping[str, Any] | None = None,
+    top: int | None = None,
+    min_words: int = Tagger.min_words,
+    max_words: int | None = None,
+    present_only: bool = False,
+    exclude: Terms = (),
+    vocabulary: Terms | None = None,
+    keep_unlisted: bool = False,
+    any_language: bool = False,
+    background: pd.DataFrame | None = None,
+    device: str = Tagger.device,
 ) -> "Summary":
-    """Tag the records in files or folders, with any `options` of `kpgen.tag`, a chunk at a time.
+    """Tag the records in files or folders, a chunk at a time. `style` and the rest are as in `kpgen.tag`.
 
     out: the user's table with keyphrases added, as .csv, .tsv, .xlsx or .jsonl, or "-" to print it.
     long: a table with a row for each phrase, in one of those formats.
     report: an HTML page. With that, or with `overview`, the summary has the collection's `overview`.
     id, title, abstract: the names of those columns, where they are not recognised.
+    encoding: that of the records' files, where it cannot be told.
     progress: show a bar if stderr is a terminal.
     spread: calls a function on each chunk and yields the results in any order, as a cluster does.
     """
+    options = settings_among(locals())
     inputs = as_paths(paths)
     tables = as_paths(path for path in (None if out == export.STDOUT else out, long) if path is not None)
     skip = export.check_paths(tables, None if report is None else Path(report), inputs, _files_among(options))
-    if options.get("model") is not None:
-        options["generation"] = {
-            "progress": progress and sys.stderr.isatty(),
-            **(options.get("generation") or {}),
-        }
+    if model is not None:
+        options["generation"] = {"progress": progress and sys.stderr.isatty(), **(generation or {})}
     tagger = Tagger(**options)
 
     with working_folder() as folder, TemporaryFile(dir=folder) as file:
         spool = Spool(file)
-        for table, docs in read_records(inputs, Columns(id, title, abstract), CHUNK, skip):
+        for table, docs in read_records(inputs, Columns(id, title, abstract, encoding=encoding), CHUNK, skip):
             spool.add(table, docs, tagger)
         if out is not None and export.is_table(out):
             export.check_limits(out, spool)
@@ -79,11 +95,11 @@ def tag_files(
         # The sample store resumes a model's work, and it alone knows whether the model is still the same.
         with open_journal(folder, run, resume=tagger.model is None) as done:
             _tag_the_rest(spool, tagger, detailed, done, progress, spread)
-            results = _FinishedJob(spool, done, tagger.name)
+            results = _FinishedJob(spool, done, tagger)
             if out is not None:
                 export.write_records(out, spool, results.records)
             if long is not None:
-                export.write(long, export.long_table(results.records))
+                export.write(long, export.long_table(results.records, not export.is_table(long)))
             if overview or report is not None:
                 results.summary.overview = results.overview(inputs)
                 if report is not None:
@@ -105,7 +121,7 @@ def _tag_the_rest(
     tagger.survey(batch.docs for batch in spool)
 
     def pending() -> Iterator[pd.DataFrame]:
-        for docs in spool.regrouped(CHUNK_FOR_RANKERS if tagger.method.is_ranker else CHUNK):
+        for docs in spool.regrouped(CHUNK_FOR_RANKERS if tagger.chosen.is_ranker else CHUNK):
             new = docs[[key not in done for key in docs.index] & ~docs.index.duplicated()]
             bar.update(len(docs) - len(new))
             if len(new):
@@ -134,6 +150,7 @@ class Summary:
     no_abstract: int = 0
     no_phrase: int = 0
     partly_read: int = 0
+    empty_samples: int = 0
     languages: Counter[str] = field(default_factory=Counter)  # of the unreadable records
     overview: Overview | None = field(default=None, repr=False)
 
@@ -148,6 +165,7 @@ class Summary:
             return
         self.no_abstract += not has_abstract
         self.no_phrase += not any(tagged.selected)
+        self.empty_samples += tagged.had_samples is False
         if tagged.unreadable:
             self.languages[tagged.foreign] += 1
         elif tagged.foreign:
@@ -164,6 +182,8 @@ class Summary:
             )
         if self.partly_read:
             lines.append(f"Read in part, since the rest is in another language: {self.partly_read:,}.")
+        if self.empty_samples:
+            lines.append(f"The model's samples had no phrase for {counted(self.empty_samples, 'record')}.")
         if self.repeats:
             lines.append(f"Repeats of an earlier record, which totals leave out: {self.repeats:,}.")
         return "\n".join(lines)
@@ -174,6 +194,8 @@ def note(tagged: Tagged, repeated: str, has_title: bool, has_abstract: bool) -> 
     notes = [f"repeat of {repeated}"] if repeated else []
     if not has_abstract:
         notes.append("no abstract" if has_title else "no text")
+    if tagged.had_samples is False:
+        notes.append("empty samples")
     if tagged.foreign:
         notes.append(f"{'' if tagged.unreadable else 'partly '}unreadable: {language_name(tagged.foreign)}")
     elif (has_title or has_abstract) and not any(tagged.selected):
@@ -182,25 +204,27 @@ def note(tagged: Tagged, repeated: str, has_title: bool, has_abstract: bool) -> 
 
 
 class _FinishedJob:
-    def __init__(self, spool: Spool, journal: Journal, method: str) -> None:
+    def __init__(self, spool: Spool, journal: Journal, tagger: Tagger) -> None:
         self._spool, self._journal = spool, journal
-        self.summary, self._spellings = Summary(method), Spellings()
+        self.summary, self._spellings = Summary(""), Spellings()
+        had_samples = False
         for batch in spool:
             results = [journal[key] for key in batch.keys]
+            had_samples |= any(tagged.had_samples for tagged in results)
             self._spellings.add(batch.docs, ([phrase.text for phrase in tagged.cut] for tagged in results))
             for tagged, repeated, has_abstract in zip(
                 results, batch.repeats, batch.has_abstract, strict=True
             ):
                 self.summary.count(tagged, bool(repeated), has_abstract)
+        self.summary.method = tagger.name(had_samples)
 
     def records(self) -> Iterator[TaggedRow]:
         for batch in self._spool:
             results = self._spelt(batch)
             rows = batch.table.reindex(columns=self._spool.columns).to_numpy(object).tolist()
             notes = map(note, results, batch.repeats, batch.has_title, batch.has_abstract)
-            yield from map(
-                TaggedRow, batch.docs["id"].tolist(), rows, results, notes, map(bool, batch.repeats)
-            )
+            ids, repeats = batch.docs["id"].tolist(), map(bool, batch.repeats)
+            yield from map(TaggedRow, ids, hashes(batch.docs), rows, results, notes, repeats)
 
     def overview(self, inputs: list[Path]) -> Overview:
         names = [path.resolve().name for path in inputs]

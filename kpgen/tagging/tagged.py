@@ -54,7 +54,7 @@ class Tagged(NamedTuple):
     selected: list[bool]
     foreign: str = ""  # the language of text that the method could not read
     unreadable: bool = False  # all of it was such text
-    empty_samples: bool = False  # a model's samples were asked for, and none had a phrase
+    had_samples: bool | None = None  # whether any of a model's samples had a phrase; None without a model
 
     @property
     def cut(self) -> list[Phrase]:

@@ -25,9 +25,14 @@ def values(tmp_path):
     return files | {"method": "frequency", "table_format": "csv"}
 
 
+def executed_run(values):
+    (plan,) = pipeline.plan("records", values)
+    pipeline.execute(plan)
+    return plan.parameters
+
+
 def test_the_notebook_does_the_whole_job_on_an_export(values):
-    run = Parameters.check(values | {"exclude": "phones, tablets"})
-    pipeline.execute(run)
+    run = executed_run(values | {"exclude": "phones, tablets"})
 
     def table(name):
         return pd.read_csv(run.folder / f"{name}.csv")
@@ -43,11 +48,27 @@ def test_the_notebook_does_the_whole_job_on_an_export(values):
     assert any("&lt;b&gt;phones" in output.get("data", {}).get("text/html", "") for output in outputs)
 
 
-def test_a_limit_tags_a_subset_that_keeps_its_years(values):
-    run = Parameters.check(values | {"limit": 1})
-    run.folder.mkdir()
-    summary = run.tag()
-    assert (summary.records, summary.overview.undated) == (1, 0)
+def test_other_systems_stand_beside_the_method_on_a_subset(values, tmp_path):
+    pytest.importorskip("en_core_web_sm")
+    (tmp_path / "mine.py").write_text("def longest(candidates):\n    return [len(c) for c in candidates]\n")
+    (tmp_path / "theirs.jsonl").write_text(SAMPLES.replace("phones", "handsets").replace("graphs", "trees"))
+    systems = f"Mine={tmp_path}/mine.py:longest,Theirs={tmp_path}/theirs.jsonl"
+    run = executed_run(values | {"limit": 1, "systems": systems})
+    (row,) = pd.read_csv(run.folder / "systems.csv").to_dict("records")
+    assert list(row) == ["id", "Chosen method", "Mine", "Theirs"]
+    assert row["Theirs"] == row["Chosen method"].replace("phones", "handsets").replace("graphs", "trees")
+    assert "neural networks" in row["Mine"].lower()
+    tagged = pd.read_csv(run.folder / "tagged.csv")
+    assert tagged["year"].notna().all()
+    assert "text_hash" not in tagged
+
+
+def test_commas_part_files_unless_one_has_that_name(values, tmp_path):
+    for name in ("more.csv", "a,b.csv"):
+        (tmp_path / name).write_text(EXPORT)
+    files = [str(values["dataset"]), str(tmp_path / "more.csv")]
+    assert Parameters.check(values | {"dataset": ",".join(files)}).dataset == files
+    assert Parameters.check(values | {"dataset": tmp_path / "a,b.csv"}).dataset == str(tmp_path / "a,b.csv")
 
 
 @pytest.mark.parametrize(

@@ -2,6 +2,7 @@
 
 import json
 from importlib.util import find_spec
+from inspect import signature
 
 import pandas as pd
 import pytest
@@ -12,9 +13,9 @@ import kpgen
 from kpgen.corpus.documents import as_documents, read_fields, readable
 from kpgen.evaluation.conventions import CONVENTIONS
 from kpgen.tagging import methods as background
-from kpgen.tagging.tag import Tagger
+from kpgen.tagging.tag import SETTINGS, Tagger
 from kpgen.tagging.tagged import Offset, locate
-from kpgen.text.presence import phrase_key
+from kpgen.text.spelling import spelling_key
 
 TITLE = "CO<sub>2</sub> capture with amine solvents"
 ABSTRACT = "Amine solvents remove CO<sub>2</sub> from flue gas. We study solvent loss in a pilot plant."
@@ -152,7 +153,9 @@ def test_chunks_give_what_the_whole_gives(method):
 def test_top_gives_that_many_distinct_phrases():
     table = kpgen.tag(kpgen.load("sample", limit=3), top=12)
     assert table["selected"].all()
-    assert table.groupby("id")["phrase"].agg(lambda own: len(set(map(phrase_key, own)))).tolist() == [12] * 3
+    assert (
+        table.groupby("id")["phrase"].agg(lambda own: len(set(map(spelling_key, own)))).tolist() == [12] * 3
+    )
 
 
 def test_the_field_cases_hold_for_the_default_method(shared):
@@ -185,3 +188,28 @@ def test_the_background_owes_nothing_to_order_or_chunks(order, split):
         chunked = background.background_sample([docs.iloc[order[:split]], docs.iloc[order[split:]]])
     assert 1 < len(whole) < 11
     assert chunked["abstract"].tolist() == whole["abstract"].tolist()
+
+
+def test_offsets_leave_out_other_words_with_the_same_stem():
+    text = "The universe, a university, PET scans and pets were pruned."
+    (fields,) = read_fields(as_documents(text))
+    found = [[text[a:b] for _, a, b in locate(phrase, fields)] for phrase in ("universes", "pet", "pruning")]
+    assert found == [["universe"], ["pets"], ["pruned"]]
+
+
+@pytest.mark.parametrize("function", [kpgen.tag, kpgen.tag_files])
+def test_every_setting_is_a_named_keyword_with_the_same_default(function):
+    ours, declared = signature(function).parameters, signature(Tagger).parameters
+    assert [ours[name].default for name in SETTINGS] == [declared[name].default for name in SETTINGS]
+
+
+def test_a_document_with_empty_samples_is_tagged_by_the_style_alone():
+    docs = pd.concat([DOCS.assign(id="b"), DOCS])
+    samples = pd.concat([SAMPLES, pd.DataFrame({"id": "b", "phrases": [[], [" "]]})])
+    with pytest.warns(UserWarning, match="no phrase for 1 of 2"):
+        table = kpgen.tag(docs, samples=samples)
+    assert table.attrs["method"].endswith("on stored samples")
+    assert cut(table[table["id"] == "b"]) == cut(kpgen.tag(DOCS))
+    assert cut(table[table["id"] == "a"]) == cut(kpgen.tag(DOCS, samples=SAMPLES))
+    with pytest.warns(UserWarning, match="no phrase for 1 of 1"):
+        assert "samples" not in kpgen.tag(docs[:1], samples=samples).attrs["method"]

@@ -6,6 +6,7 @@ import sys
 import warnings
 from pathlib import Path
 
+import pandas as pd
 import pytest
 
 import kpgen
@@ -195,3 +196,62 @@ def test_a_cell_too_long_for_excel_is_reported_before_tagging(seen):
     ):
         kpgen.tag_files("export.csv", "out.xlsx", **FIRST)
     assert seen == []
+
+
+def journal():
+    (path,) = Path(os.environ["KPGEN_CACHE"], "tagging").iterdir()
+    return path
+
+
+@pytest.mark.parametrize(
+    "damage",
+    [
+        lambda data: b"garbage" * 1000,
+        lambda data: data[: len(data) // 2],
+        lambda data: data[:4096] + b"\xff" * (len(data) - 4096),
+        lambda data: data.replace(b"CREATE TABLE", b"CREATE \xff\xfeBLE"),
+        lambda data: data[:8170] + bytes(8) + data[8178:],  # inside the first result
+    ],
+)
+def test_a_damaged_journal_is_redone(damage, seen, monkeypatch):
+    kpgen.tag_files("export.csv", "sound.csv", **FIRST)
+    interrupted(monkeypatch)
+    journal().write_bytes(damage(journal().read_bytes()))
+    seen.clear()
+    kpgen.tag_files("export.csv", "out.csv", **FIRST)
+    assert seen
+    assert rows("out.csv") == rows("sound.csv")
+
+
+def test_no_other_user_can_read_an_interrupted_jobs_files(monkeypatch):
+    Path(os.environ["KPGEN_CACHE"], "tagging").mkdir(0o755, parents=True)
+    interrupted(monkeypatch)
+    assert [path.stat().st_mode & 0o077 for path in (journal(), journal().parent)] == [0, 0]
+
+
+def test_a_fused_run_does_not_claim_samples_that_are_all_empty():
+    save("export.csv", EXPORT[:2])
+    summary = kpgen.tag_files("export.csv", "out.csv", samples=pd.DataFrame({"id": ["007"], "phrases": [[]]}))
+    assert "samples" not in summary.method
+    assert "samples had no phrase for 1 record." in str(summary)
+    assert rows("out.csv")[1][-1] == "empty samples"
+
+
+def test_made_up_ids_are_tied_to_their_texts_in_json_lines_alone():
+    records = [["Barley", "Barley grows.", "barley"], ["Wheat", "Wheat grows.", "wheat"]]
+    save("export.csv", [["title", "abstract", "keywords"], *records])
+    save("sorted.csv", [["title", "abstract", "keywords"], *reversed(records)])
+    kpgen.tag_files("export.csv", "out.jsonl", long="long.jsonl", top=1, **FIRST)
+    kpgen.tag_files("export.csv", "out.csv", long="long.csv", **FIRST)
+    assert "text_hash" not in rows("out.csv")[0] + rows("long.csv")[0]
+    docs = kpgen.load("sorted.csv")
+    for predictions in (kpgen.load_predictions("out.jsonl"), pd.DataFrame(objects("long.jsonl"))):
+        assert kpgen.evaluate(predictions, docs)["present/f1@m"] == 100
+    shown = kpgen.highlight(docs, kpgen.tag(kpgen.load("export.csv"), top=1, **FIRST), limit=1)
+    assert repr(shown).startswith("[Wheat]\n[Wheat] grows.")
+
+
+def test_an_encoding_can_be_named():
+    Path("export.csv").write_bytes("title,abstract\nŁódź,Mills grew.\n".encode("cp1250"))
+    kpgen.tag_files("export.csv", "out.csv", encoding="cp1250", **FIRST)
+    assert rows("out.csv")[1][0] == "Łódź"

@@ -54,3 +54,19 @@ def test_a_long_list_of_terms_is_no_file_name():
 def test_a_string_is_a_path():
     with pytest.raises(FileNotFoundError, match="or a list"):
         read_entries("study")
+
+
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        ("terms.tsv", "<http://example.org/1>\tName\n<http://example.org/2>\tsoil; clay\t631.4\n"),
+        ("terms.txt", "https://example.org/1\tName\nhttps://example.org/2\tsoil; clay\n"),
+        (
+            "terms.csv",
+            "uri,label_fi,label_en\nhttp://example.org/1,nimi,Name\nhttp://example.org/2,savi,soil; clay\n",
+        ),
+    ],
+)
+def test_an_annif_vocabulary_gives_its_labels(tmp_path, name, text):
+    (tmp_path / name).write_text(text)
+    assert read_entries(tmp_path / name) == [("Name", []), ("soil; clay", [])]

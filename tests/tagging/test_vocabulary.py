@@ -117,3 +117,36 @@ def test_an_acronym_is_excluded_in_any_case(term):
 def test_words_are_counted():
     phrases = ["real-time systems", "Gödel", "学习", "深度学习", "卷积神经网络", "BERT 模型"]
     assert list(map(word_count, phrases)) == [2, 1, 1, 2, 3, 2]
+
+
+@pytest.mark.parametrize(
+    ("vocabulary", "text", "found"),
+    [
+        (["Andes", "Detectives", "Informalism"], "We detected birds and gave information.", []),
+        (["Economics", "Futures", "Goods", "Planes"], "A good economic plan for the future.", []),
+        (["Pets", "Minerals", "Mg"], "The PET scans of MINeral used 5 mg in MGs.", []),
+        (["Turkeys", "Turkey"], "Food prices rose in Turkey.", ["Turkey"]),
+        (["Turkey", "Turkeys"], "We fed turkeys.", ["Turkeys"]),
+        (["Pythons"], "This program is written in Python.", []),
+        (["CO", "Co"], "Doped with Co.", ["Co"]),
+        (["dna", "GA", "Viruses"], "GAs find the DNA of a virus in gas.", ["GA", "dna", "Viruses"]),
+        (["Iron Ores", "Pets"], "PETS EAT NO IRON ORE", ["Pets", "Iron Ores"]),
+    ],
+)
+def test_a_term_is_found_only_where_the_text_means_it(vocabulary, text, found):
+    assert terms(vocabulary, [], text) == found
+
+
+@pytest.mark.parametrize(
+    ("term", "excluded"),
+    [
+        ("pets", ["pets"]),
+        ("PET", ["PET"]),
+        ("Andes", ["Andes"]),
+        ("universe", []),
+        ("DETECTIVE", ["detectives"]),
+    ],
+)
+def test_a_look_alike_is_not_excluded(term, excluded):
+    phrases = ["pets", "PET", "and", "Andes", "university", "detectives", "detection"]
+    assert [phrase for phrase in phrases if phrase in Exclusions([term])] == excluded
