@@ -1,20 +1,25 @@
 """The parameters of `kpgen run generation`: one model and one prompt on one dataset, stage by stage."""
 
-from typing import Self
+from typing import Annotated, Self
 
-from pydantic import NonNegativeInt, PositiveInt, model_validator
+from pydantic import AfterValidator, NonNegativeInt, PositiveInt, model_validator
 
+from kpgen.aggregation import ROUNDINGS
 from kpgen.generation.generate import DEFAULT_MODEL
+from kpgen.names import check_name
 from kpgen.studies.dataset import LabelledParameters
 from kpgen.studies.mohan2025 import labels
-from kpgen.studies.mohan2025.cell import Cell, Dtype, Model, Temperature
+from kpgen.studies.mohan2025.grid import Cell, Dtype, Model, Temperature
 from kpgen.studies.parameters import ConventionName
+
+Rounding = Annotated[str, AfterValidator(lambda name: check_name("rounding", name, ROUNDINGS))]
 
 
 class Parameters(LabelledParameters):
     study = "generation"
 
     convention: ConventionName = "standard"
+    rounding: Rounding = "half-up"
     model: str = DEFAULT_MODEL
     revision: str | None = None
     dtype: Dtype = "auto"
@@ -31,13 +36,22 @@ class Parameters(LabelledParameters):
     @model_validator(mode="after")
     def _can_run(self) -> Self:
         self.cell.check()
+        labels.check_systems(self.systems, [self.cell.name])
         return self
+
+    @property
+    def ignored(self) -> list[str]:
+        """The settings that were changed in vain, since the samples are stored."""
+        used = {"out", "dataset", "split", "limit", "gold", "samples", "seed", *self.late}
+        return list(self.model_dump(exclude=used, exclude_defaults=True)) if self.samples else []
 
     @property
     def cell(self) -> Cell:
         """This run as a grid would describe it."""
         shared = self.model_dump(include=set(Cell.__dataclass_fields__) - {"model"})
-        model = Model(name=self.model, **self.model_dump(include=set(Model.model_fields) - {"limit"}))
+        model = Model(
+            name=self.model, **self.model_dump(include=set(Model.model_fields) - {"limit", "samples"})
+        )
         return Cell(
             model=model,
             model_label=self.source if self.samples else model.title,

@@ -5,10 +5,10 @@ from collections.abc import Sequence
 from kpgen.evaluation.metrics import F1
 from kpgen.report.table import Table
 from kpgen.studies.mohan2025 import labels
-from kpgen.studies.mohan2025.labels import BASELINE, FREQUENCY, KINDS, MERGES
+from kpgen.studies.mohan2025.labels import BASELINE, FREQUENCY, KINDS, MERGES, UNION
 from kpgen.studies.mohan2025.results import Results
-from kpgen.studies.mohan2025.scores import published_scores
-from kpgen.studies.verdicts import Expectation, Finding, verdicts_table
+from kpgen.studies.mohan2025.tables import published_scores
+from kpgen.studies.verdicts import Expectation, Finding, judge_claim, verdicts_table
 
 CLAIMS = {
     "A-1": "A specialist prompt does not reliably beat the baseline on its own kind",
@@ -24,6 +24,7 @@ _OF_KIND = {kind: [metric for metric in F1 if metric.startswith(kind)] for kind 
 
 def findings(results: Results, convention: str) -> dict[str, list[Finding]]:
     """The findings of each claim, from scores that are already averaged over seeds."""
+    results = results[results.frame["method"].isin(labels.METHODS)]  # a user's system decides nothing
 
     def compared(row: str, other: str, kind: str | None, expects: Expectation) -> Finding:
         found = results.differences({row: other}, _OF_KIND[kind] if kind else F1)
@@ -44,7 +45,7 @@ def findings(results: Results, convention: str) -> dict[str, list[Finding]]:
             *(compared(control, BASELINE, None, "no gain") for control in labels.CONTROLS),
             compared(labels.PROMPTS["length"], BASELINE, "present", "some gain"),
         ],
-        "A-3": [compared(MERGES[0], BASELINE, kind, "loss") for kind in KINDS],
+        "A-3": [compared(UNION, BASELINE, kind, "loss") for kind in KINDS],
         "A-4": [
             *(compared(FREQUENCY, BASELINE, kind, "gain") for kind in KINDS),
             *(compared(FREQUENCY, other, "absent", "gain") for other in MERGES if other != FREQUENCY),
@@ -58,13 +59,19 @@ def findings(results: Results, convention: str) -> dict[str, list[Finding]]:
     }
 
 
-def claims_table(results: Results, convention: str, claims: Sequence[str] = tuple(CLAIMS)) -> Table:
+def claims_table(results: Results, convention: str) -> Table:
     """Each claim's verdict on this run, above the findings that it rests on."""
     caption = (
         f"Paper A's claims on this run, under {convention}. A difference is in points, and is the mean over "
         "the models, datasets and metrics that the run has."
     )
-    return verdicts_table({claim: CLAIMS[claim] for claim in claims}, findings(results, convention), caption)
+    return verdicts_table(CLAIMS, findings(results, convention), caption)
+
+
+def in_words(results: Results, convention: str, claims: Sequence[str] = tuple(CLAIMS)) -> str:
+    """A line for each claim with its verdict on this run."""
+    found = findings(results, convention)
+    return "\n".join(f"{claim} is {judge_claim(found[claim])[0]}: {CLAIMS[claim]}." for claim in claims)
 
 
 def _above_earlier_systems(results: Results, benchmark: str, metrics: Sequence[str]) -> Results:

@@ -9,11 +9,11 @@ from typing import NamedTuple
 
 import pandas as pd
 
-from kpgen.evaluation.predictions import Predictions
+from kpgen.evaluation.joining import restricted
 from kpgen.evaluation.statistics import describe
 from kpgen.report import escaping
-from kpgen.report.table import GAP, HTML_TABLE, Table, latex_float, write
-from kpgen.studies.mohan2025.phrases import GOLD
+from kpgen.report.table import GAP, HTML_TABLE, Table, latex_float, latex_label, write
+from kpgen.studies.mohan2025.labels import GOLD
 from kpgen.text.presence import occurrences
 
 BLUE, YELLOW = "0072B2", "F9F3A8"
@@ -35,10 +35,10 @@ class Span(NamedTuple):
 Column = dict[str, list[Span]]
 
 
-def example(doc: pd.DataFrame, systems: Mapping[str, Predictions], convention: str) -> Column:
+def example(doc: pd.DataFrame, systems: Mapping[str, pd.DataFrame], convention: str) -> Column:
     """The column of one document, given as a table of one row: its text, gold and each system's phrases."""
     gold = describe(doc, None, convention).assign(match=False)
-    generated = {name: describe(doc, predictions, convention) for name, predictions in systems.items()}
+    generated = {name: describe(doc, restricted(table, doc), convention) for name, table in systems.items()}
     in_gold = gold["phrase"][gold["present"]].tolist()
     in_generated = [phrase for found in generated.values() for phrase in found["phrase"][found["present"]]]
     texts = {part.title(): _text(doc[part].iloc[0], in_gold, in_generated) for part in ("title", "abstract")}
@@ -55,7 +55,7 @@ class Examples:
     def save(self, stem: str | Path) -> "Examples":
         """Write `stem`.html, .tex and .csv, and return the table so that a notebook shows it."""
         write(f'<!doctype html>\n<meta charset="utf-8">\n{self.to_html()}', f"{stem}.html")
-        write(self.to_latex(), f"{stem}.tex")
+        self.to_latex(f"{stem}.tex")
         Table(self._frame(lambda span: span.text)).to_csv(f"{stem}.csv")
         return self
 
@@ -67,8 +67,10 @@ class Examples:
         caption = f'<caption style="caption-side:bottom">{html.escape(self.title)} {KEY}</caption>'
         return "\n".join([HTML_TABLE, caption, *(f"<tr>{''.join(row)}</tr>" for row in rows), "</table>\n"])
 
-    def to_latex(self) -> str:
-        """A float for `\\input`. It needs booktabs, graphicx and xcolor."""
+    def to_latex(
+        self, path: str | Path | None = None, *, caption: str | None = None, label: str | None = None
+    ) -> str:
+        """As `Table.to_latex`, but it needs booktabs, graphicx and xcolor."""
         # Many columns are set wider than the line and then shrunk, which takes far less height.
         widths = [0.11, *(max(0.89 / len(self.columns), 0.3) for _ in self.columns)]
         layout = "".join(rf"p{{\dimexpr{width:.3f}\linewidth-2\tabcolsep}}" for width in widths)
@@ -78,7 +80,8 @@ class Examples:
         settings = r"\scriptsize\setlength{\fboxsep}{0.4pt}\setlength{\tabcolsep}{3pt}"
         opening = rf"\sbox0{{{settings}\begin{{tabular}}{{{layout}}}\toprule"
         body = "\n\\midrule\n".join(lines)
-        return latex_float(f"{opening}\n{body}\n\\bottomrule\n\\end{{tabular}}}}", f"{self.title} {KEY}")
+        box, wide = f"{opening}\n{body}\n\\bottomrule\n\\end{{tabular}}}}", len(self.columns) > 1
+        return write(latex_float(box, f"{self.title} {KEY}", label or latex_label(path), wide, caption), path)
 
     _repr_html_ = to_html
 

@@ -1,12 +1,15 @@
 """What paper A calls its rows, columns and scores."""
 
+from collections.abc import Collection, Iterable
 from pathlib import Path
 
-from kpgen.aggregation import LABELS
+from kpgen.aggregation import AGGREGATIONS
 
 CONVENTION = "mohan2025"
 OURS = "This run"
+BEAMS = "beams"
 KINDS = ("present", "absent")
+AT_M = ("present/f1@m", "absent/f1@m")
 RECALL = ("absent/r@10", "absent/r@inf")
 PROMPTS = {
     "baseline": "Baseline",
@@ -16,10 +19,13 @@ PROMPTS = {
     "length": "Length Control",
     "combined": "Combined Control",
 }
-BASELINE, GREEDY, FREQUENCY = PROMPTS["baseline"], "Greedy", LABELS["frequency"]
+BASELINE, GREEDY, GOLD = PROMPTS["baseline"], "Greedy", "Gold"
 SPECIALISTS = (PROMPTS["present"], PROMPTS["absent"])
 CONTROLS = (PROMPTS["order"], PROMPTS["length"], PROMPTS["combined"])
-MERGES = tuple(label for method, label in LABELS.items() if method != "single")
+MERGES = tuple(AGGREGATIONS[name].label for name in ("union", "concat", "interleave", "frequency"))
+UNION, FREQUENCY = MERGES[0], MERGES[-1]
+# Any other method is a user's. In this order they take their colours, so each keeps its own in every figure.
+METHODS = (*reversed(MERGES), BASELINE, GREEDY)
 # The paper's benchmarks, under their names in data/published.
 BENCHMARKS = {
     "inspec": "Inspec",
@@ -48,13 +54,13 @@ def dataset_label(dataset: str, split: str) -> str:
     return Path(dataset).name + ("" if split == "test" else f" ({split})")
 
 
-def row_label(method: str, prompt: str = "baseline", search: str = "sample", examples: str = "") -> str:
-    """The paper's name for a row, followed by whatever departs from its usual setting."""
-    worded = PROMPTS.get(prompt, f"Prompt {Path(prompt).name}")
-    parts = [worded] if method == "single" else [LABELS[method], "" if prompt == "baseline" else worded]
-    label = ", ".join(filter(None, [*parts, examples]))
-    return beams(label) if search == "beam" else label
+def beams(row: str) -> str:
+    return f"{row}, {BEAMS}"
 
 
-def beams(label: str) -> str:
-    return f"{label}, beams"
+def check_systems(systems: Iterable[str], models: Collection[str]) -> None:
+    """Refuse a user's label that would share its row or column with one of the study's own."""
+    for label in systems:
+        first = label.partition("@")[0].partition(", ")[0]
+        if label in models or first in (*METHODS, *PROMPTS.values(), GOLD, "Title", "Abstract"):
+            raise ValueError(f"the tables already have a row called {first!r}. Give {label!r} another label.")

@@ -1,24 +1,29 @@
 import json
+import warnings
 from random import Random
+from types import SimpleNamespace
 
+import matplotlib.pyplot as plt
+import nbformat
 import pytest
 import yaml
 
+import kpgen
 from kpgen.generation.backend import Sample
 from kpgen.generation.samples import samples_table
-from kpgen.studies.experiments import Parameters
-from kpgen.studies.mohan2025 import experiment, stages
+from kpgen.report import plotting
+from kpgen.studies import notebook
 
 
 @pytest.fixture
 def calls(monkeypatch):
-    """Put a scripted model behind the studies, and return the list of its calls.
+    """Put a scripted model behind `kpgen.generate`, and return the list of its calls.
 
     A sample has each gold phrase with a chance of a half, and three wrong phrases of its own.
     """
     made = []
 
-    def generate(docs, model, prompt, n, temperature, seed, search, **settings):
+    def generate(docs, model, prompt, n, temperature, seed, search="sample", **settings):
         made.append({"model": model, "n": n, "temperature": temperature, "docs": docs, **settings})
         if model == "broken":
             raise OSError("out of memory")
@@ -30,12 +35,9 @@ def calls(monkeypatch):
                 phrases += [*random.sample(text.split(), 2), f"wrong {number}"]
                 random.shuffle(phrases)
                 rows.append((id_, number, Sample(json.dumps(phrases), -random.random(), 9, "stop")))
-        samples = samples_table(rows)
-        samples.attrs["temperature"] = 1.0 if model == "reasoning" else temperature
-        return samples
+        return samples_table(rows).assign(temperature=1.0 if model == "reasoning" else temperature)
 
-    monkeypatch.setattr(experiment, "generate", generate)
-    monkeypatch.setattr(stages, "generate", generate)
+    monkeypatch.setattr(kpgen, "generate", generate)
     return made
 
 
@@ -50,21 +52,42 @@ def grid_file(tmp_path):
 
 
 @pytest.fixture
-def study(grid_file, tmp_path):
-    def make(dry_run=False, **settings):
-        run = Parameters(grid=grid_file(**settings), dry_run=dry_run, out=str(tmp_path))
-        run.folder.mkdir(exist_ok=True)
-        return experiment.Experiment(run)
-
-    return make
+def figures(monkeypatch):
+    """Each figure that a notebook saves, by name. Rendering them would take most of a test's time."""
+    saved = {}
+    monkeypatch.setattr(plotting, "save", lambda figure, stem: saved.update({stem.name: figure}))
+    return saved
 
 
 @pytest.fixture
-def finished(study, calls):
-    def run(**settings):
-        made = study(**settings)
-        made.generate()
-        made.score()
-        return made
+def play(tmp_path, figures):
+    """Run some of a study's notebooks as papermill would, but in this process. Gives the last one's names."""
 
-    return run
+    def run(study, steps=slice(None), **injected):
+        for path in notebook.notebooks(study)[steps]:
+            names = {}
+            for cell in nbformat.read(path, 4).cells:
+                if "parameters" in cell.metadata.get("tags", ()):
+                    (file := tmp_path / f"{study}-{path.stem}.py").write_text(cell.source)
+                    exec(compile(cell.source, file, "exec"), names)
+                    names |= injected | {"out": str(tmp_path / "runs")}
+                elif cell.cell_type == "code":
+                    exec(cell.source, names)
+        return SimpleNamespace(**names)
+
+    with plt.rc_context(), warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "More than 20 figures")
+        yield run
+    plt.close("all")
+
+
+@pytest.fixture
+def own_systems(write):
+    """Two functions and a file with the sample's gold, under labels that LaTeX and file names dislike."""
+    code = write("mine.py", "def first(lists):\n    return lists[0]\n\ndef nothing(lists):\n    return []\n")
+    lines = kpgen.load("sample")[["id", "keyphrases"]].to_json(orient="records", lines=True)
+    return {
+        "_R&D $1$ 50%": f"{code}:first",
+        "_r/d #1 {50}": f"{code}:nothing",
+        "An oracle with a name as long as a sentence": str(write("oracle.jsonl", lines)),
+    }

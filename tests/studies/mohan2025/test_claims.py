@@ -9,6 +9,7 @@ from kpgen.studies.verdicts import judge
 
 def test_the_earlier_system_to_beat_is_the_best_in_table_4():
     row = {"model": "m", "dataset": "Inspec", "benchmark": "inspec", "row": "Frequency Order", "sd": np.nan}
+    row["method"] = row["row"]
     frame = pd.DataFrame([row | {"metric": "present/f1@m", "value": 50.0, "documents": 500}])
     inspec, *_, kptimes = findings(Results(frame, np.full((1, 100), 50.0)), "mohan2025")["A-7"]
     assert judge(inspec).value == approx(50 - 40.2)  # SciBART-large

@@ -14,8 +14,12 @@ DOC = pd.DataFrame(
 )
 
 
+def said(*phrases):
+    return pd.DataFrame({"id": ["a"], "keyphrases": [list(phrases)]})
+
+
 def test_presence_matches_and_places_in_the_text():
-    column = example(DOC, {"model": {"a": ["deep graph", "Vision"]}}, "standard")
+    column = example(DOC, {"model": said("deep graph", "Vision")}, "standard")
     assert column["Title"] == [
         Span("Deep ", shaded=True),
         Span("graph", blue=True, shaded=True),
@@ -25,9 +29,7 @@ def test_presence_matches_and_places_in_the_text():
 
 
 def test_text_stays_text_and_five_long_documents_fit_a_page(pdflatex):
-    column = example(
-        DOC, {"<i>_": {"a": [r"\end{table}", "50% <b>", "<script>"]}, "silent": {"a": []}}, "standard"
-    )
+    column = example(DOC, {"<i>_": said(r"\end{table}", "50% <b>", "<script>"), "silent": said()}, "standard")
     table = Examples({f"[{n}]": column for n in range(5)}, "A & B")
     assert not any(tag in table.to_html() for tag in ("<b>", "<i>", "<script>"))
     assert "too large" not in pdflatex(table.to_latex())

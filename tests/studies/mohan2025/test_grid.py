@@ -56,7 +56,7 @@ def test_a_prompt_is_found_beside_the_grid_and_its_words_name_the_run(grid_file,
     for words in ("List: {abstract}", "Name: {abstract}"):
         (tmp_path / "mine.txt").write_text(words)
         folders.append(Parameters(grid=path).folder)
-    assert read_grid(path).cells[0].row("single") == "Prompt mine.txt"
+    assert read_grid(path).cells[0].row("Baseline") == "Prompt mine.txt"
     assert folders[0] != folders[1]
 
 
@@ -77,6 +77,8 @@ def test_a_prompt_is_found_beside_the_grid_and_its_words_name_the_run(grid_file,
         ({"models": [{"name": "m", "backend": "openai"}], "search": "beam"}, "needs the local back end"),
         ({"models": [{"name": "m", "backend": "openai", "mode": "fast"}]}, "fast mode needs the local"),
         ({"models": ["a/small", "b/small"]}, "own `label`"),
+        ({"models": [{"name": "m", "samples": "none.jsonl"}]}, "no file .*none.jsonl"),
+        ({"models": [{"name": "m", "samples": __file__}], "seeds": [0, 1]}, "samples of both"),
         ({"also": [{"max_tokens": 9}]}, "two different cells"),
         ({"also": [{"prompts": "order", "limit": 5}]}, "limit of 'sample'"),
     ],

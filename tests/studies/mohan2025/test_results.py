@@ -1,8 +1,11 @@
+import pandas as pd
+import pytest
 from pytest import approx
 
 import kpgen
 from kpgen.evaluation.significance import difference
-from kpgen.studies.mohan2025.results import Results
+from kpgen.studies.mohan2025.grid import read_grid
+from kpgen.studies.mohan2025.results import Results, by_dataset, tally
 
 
 def test_differences_are_paired_and_survive_a_file(tmp_path):
@@ -17,3 +20,27 @@ def test_differences_are_paired_and_survive_a_file(tmp_path):
     assert found[["value", "low", "high"]].iloc[0].tolist() == approx(
         [expected.value, expected.low, expected.high]
     )
+
+
+def test_an_interval_that_touches_zero_holds_it():
+    found = pd.DataFrame({"row": "A", "against": "B", "low": [1, 0, -1, -3], "high": [2, 2, 0, -1]})
+    assert tally(found).endswith("above zero in 1, is below it in 1, and holds zero in 2.")
+
+
+def test_stored_predictions_go_to_their_own_dataset_although_ids_recur(grid_file, write):
+    for name, ids in {"few": "12", "many": "123", "twin": "123"}.items():
+        write(
+            f"{name}.csv", "id,abstract,keyphrases\n" + "".join(f"{id_},Tides rise.,tides\n" for id_ in ids)
+        )
+    cells = read_grid(grid_file(datasets=["few.csv", "many.csv", "twin.csv"])).cells
+
+    def placed(label, ids):
+        table = pd.DataFrame({"id": list(ids), "keyphrases": [["tides"]] * len(ids)})
+        return [(name, *own) for name, own in by_dataset({label: table}, cells).items() if own]
+
+    assert placed("RRF@10", "12") == [("few.csv", "RRF@10")]
+    assert placed("Theirs@twin.csv", "123") == [("twin.csv", "Theirs")]
+    with pytest.raises(ValueError, match=r"as in Theirs@many\.csv=FILE"):
+        placed("Theirs", "123")
+    with pytest.raises(ValueError, match=r"fits no dataset.*missing for 1 id \('2'\)"):
+        placed("Theirs", "1")

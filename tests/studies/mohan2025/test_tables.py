@@ -3,8 +3,9 @@ import pandas as pd
 import pytest
 
 from kpgen.evaluation.metrics import F1
+from kpgen.evaluation.statistics import phrase_statistics, prmu
 from kpgen.studies.mohan2025.labels import RECALL
-from kpgen.studies.mohan2025.scores import LAYOUTS, score_table
+from kpgen.studies.mohan2025.tables import LAYOUTS, prmu_table, score_table, statistics_table
 from kpgen.studies.published import published
 
 
@@ -15,6 +16,7 @@ def scores(dataset="Inspec", benchmark="inspec"):
         for metric in F1 + RECALL
     ]
     frame = pd.DataFrame(rows, columns=["row", "metric", "value"])
+    frame = frame.assign(method=frame["row"], variant="", signature="docs:100")
     return frame.assign(model="my_model", dataset=dataset, benchmark=benchmark, documents=100, sd=np.nan)
 
 
@@ -50,3 +52,35 @@ def test_table_4_bolds_the_best_of_all_systems():
         "Present keyphrases", ("Inspec", "F1@M")
     ]
     assert [system for (_, system), cell in column.items() if cell.bold] == ["GPT-4o"]
+
+
+def test_a_row_that_the_layout_does_not_know_is_shown_and_the_signature_is_a_comment():
+    table = score_table(scores().replace("Baseline", "Mine"), LAYOUTS[3], "standard")
+    assert list(table.frame.index.unique("method")) == ["Frequency Order", "Mine"]
+    assert table.to_latex().startswith("% docs:100\n\\begin{table}")
+
+
+def test_table_6_and_the_kinds_of_absence():
+    docs = pd.DataFrame(
+        [{"id": "a", "title": "Graph cuts", "abstract": "Flows.", "keyphrases": ["graph cuts", "vision"]}]
+    )
+    samples = pd.DataFrame(
+        {"id": "a", "sample": [0, 1], "phrases": [["graph", "cuts"], ["graph", "cut graphs"]]}
+    )
+    sources = {("Inspec", "Gold"): None, ("Inspec", "model"): samples}
+    found = {key: phrase_statistics(docs, phrases) for key, phrases in sources.items()}
+    ours, beside = (
+        statistics_table(found, {"Inspec": 3}, {"Inspec": "inspec"}, name).frame
+        for name in ("standard", "mohan2025")
+    )
+    assert list(ours) == [("This run", "Gold"), ("This run", "model")]
+    assert ours["This run", "Gold"].tolist() == [3, 2, 1, 1, 1]
+    assert ours["This run", "model"].tolist()[1:] == [
+        1,
+        2,
+        3 / 2,
+        1 / 2,
+    ]  # three present phrases in two samples
+    assert beside.loc["Inspec", ("Published", "Gold")].tolist() == [121.82, 2.27, 2.52, 7.70, 2.15]
+    shares = prmu_table({key: prmu(docs, phrases) for key, phrases in sources.items()}, "standard")
+    assert shares.frame.to_numpy().tolist() == [[50, 0, 0, 50], [75, 25, 0, 0]]
