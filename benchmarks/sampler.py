@@ -24,7 +24,7 @@ from transformers import AutoModelForCausalLM
 
 import kpgen
 from kpgen.engine import search
-from kpgen.engine.cpu.lanes import tune_malloc
+from kpgen.engine.cpu import tune_malloc
 from kpgen.engine.local_model import LocalBackend
 from kpgen.generation.generate import DEFAULT_MODEL, DEFAULT_PREFILL
 from kpgen.generation.prompts import opening

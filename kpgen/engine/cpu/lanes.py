@@ -4,8 +4,6 @@ A step is thousands of small operations. When all threads share each one, all bu
 So two threads, the lanes, each take half of the step and half of the cores.
 """
 
-import ctypes
-import platform
 import threading
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -14,20 +12,10 @@ from typing import Self, TypeVar
 import torch
 
 WORTHWHILE = 96  # each lane reads all the weights, so a step that costs fewer rows is not halved
-# M_TRIM_THRESHOLD, M_TOP_PAD and M_MMAP_THRESHOLD. A thread's memory comes in heaps of 64 MB, and by
-# default glibc maps and unmaps one for every tensor that does not fit the last: thousands a second.
-MALLOC = {-1: 128, -2: 64, -3: 32}
 
 Part = TypeVar("Part")
 Result = TypeVar("Result")
 _starting = threading.Lock()
-
-
-def tune_malloc() -> None:
-    """Have glibc keep the memory that the lanes free. It lasts, so it is for a process that kpgen owns."""
-    if platform.libc_ver()[0] == "glibc":
-        for option, megabytes in MALLOC.items():
-            ctypes.CDLL(None).mallopt(option, megabytes << 20)
 
 
 class Lanes:
