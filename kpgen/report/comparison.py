@@ -122,19 +122,20 @@ def _heading(metric: str) -> tuple[str, str]:
     return (kind.capitalize(), metric_label(metric)) if slash else ("", metric)
 
 
-def against_baseline(comparison: Comparison, row: str) -> str:
-    """A line for each metric on how `row` stands to the comparison's baseline."""
+def against_baseline(comparison: Comparison, row: str, metric: str | None = None) -> str:
+    """A sentence for each metric, or for one, on how `row` stands to the comparison's baseline."""
+    results = comparison.results
+    baseline = results.index[results["p"].isna()][0][0]
     lines = []
-    for metric, found in comparison.results.loc[row].iterrows():
-        kind, label = _heading(metric)
-        side = "above" if found["difference"] > 0 else "below"
-        reading = (
-            f"{side} the baseline" if found["p_holm"] < ALPHA else "not shown to differ from the baseline"
-        )
+    for key, found in results.loc[row].loc[[metric] if metric else slice(None)].iterrows():
+        kind, label = _heading(key)
+        side = "is above" if found["difference"] > 0 else "is below"
+        reading = side if found["p_holm"] < ALPHA else "is not shown to differ from"
+        p = "< 0.001" if found["p_holm"] < 0.001 else f"= {found['p_holm']:.3f}"
         lines.append(
-            f"{row}, {f'{kind.lower()} {label}'.strip()}: {reading} "
+            f"In {f'{kind.lower()} {label}'.strip()}, {row} {reading} {baseline} "
             f"({found['difference']:+.1f} points, 95% interval {found['difference_low']:+.1f} to "
-            f"{found['difference_high']:+.1f}, corrected p = {found['p_holm']:.3f})."
+            f"{found['difference_high']:+.1f}, corrected p {p})."
         )
     return "\n".join(lines)
 

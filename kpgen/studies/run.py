@@ -23,7 +23,7 @@ from kpgen.studies.notebook import COMPUTED, RUN_FOLDER, listed_in, notebooks, p
 from kpgen.studies.parameters import StudyParameters
 
 # The last two need a spaCy model, so its absence stops nothing else.
-STUDIES = ("generation", "experiments", "records", "selection", "extraction")
+STUDIES = ("generation", "experiments", "records", "selection", "extraction", "extending")
 LAST_WAIT = 35  # seconds for an interrupted cell, a little more than `generate` waits for a server
 
 
