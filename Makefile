@@ -5,10 +5,14 @@ PYTHON ?= python3
 PY := .venv/bin/python
 SPACY_DOWNLOAD := $(PY) -m spacy download en_core_web_sm
 
-.PHONY: run test setup
+.PHONY: run test figures setup
 
 run: setup
 	$(PY) -m kpgen run all
+
+# Hours on a CPU, unless the samples are in the store. `make figures ONLY=extraction` writes one folder.
+figures: setup
+	$(PY) benchmarks/figures.py $(ONLY)
 
 test: setup
 	$(PY) -m ruff check

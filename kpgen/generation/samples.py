@@ -36,7 +36,7 @@ def load_samples(path: str | Path) -> pd.DataFrame:
     A line has an `id`, and a list (`phrases` or `keyphrases`), which is taken as it is, or else a model's
     reply (`text`), which is parsed. `sample`, `logprob`, `tokens` and `finish` are optional.
     """
-    rows, tied = [], []
+    rows, tied, temperatures = [], [], []
     numbers: defaultdict[tuple[str, str], set[int]] = defaultdict(set)
     for position, record in enumerate(read_jsonl(path), 1):
         try:
@@ -52,10 +52,14 @@ def load_samples(path: str | Path) -> pd.DataFrame:
         except ValueError as error:
             raise ValueError(f"record {position} of {path}: {error}") from None
         taken.add(number)
+        temperatures.append(fields.get("temperature"))
         rows.append((id_, number, sample, phrases))
     if not rows:
         raise ValueError(f"{path} holds no samples.")
-    return _table(rows).assign(**{HASH: tied} if any(tied) else {})
+    table = _table(rows)
+    if all(type(value) in (int, float) for value in temperatures):
+        table["temperature"] = list(map(float, temperatures))
+    return table.assign(**{HASH: tied}) if any(tied) else table
 
 
 def save_samples(samples: pd.DataFrame, path: str | Path) -> None:

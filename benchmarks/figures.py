@@ -1,0 +1,59 @@
+"""Run the studies that the docs report, and write figures/ from their runs.
+
+python benchmarks/figures.py [FOLDER]...
+
+Each folder of figures/ gets a run's tables and figures, and its executed notebooks without benchmark
+text, progress bars or local paths. Samples come from the store, or are drawn.
+"""
+
+import shutil
+import sys
+import tempfile
+from pathlib import Path
+from typing import Any
+
+import nbformat
+
+from kpgen import paths
+from kpgen.names import check_name
+from kpgen.studies import run
+
+FIGURES = Path(__file__).resolve().parents[1] / "figures"
+# Each folder of figures/, with its study and parameters.
+RUNS: dict[str, tuple[str, dict[str, Any]]] = {
+    "generation": ("generation", {"dataset": "inspec"}),
+    "extending": ("extending", {}),
+}
+
+
+def publish(folder: Path, target: Path) -> None:
+    """Replace the files of `target` with those of the run in `folder`."""
+    target.mkdir(parents=True, exist_ok=True)
+    for old in filter(Path.is_file, target.iterdir()):
+        old.unlink()
+    for path in [*folder.glob("tables/*"), *folder.glob("figures/*")]:
+        shutil.copyfile(path, target / path.name)
+    for path in folder.glob("*.ipynb"):
+        nbformat.write(for_browsing(nbformat.read(path, 4)), target / path.name)
+
+
+def for_browsing(notebook: Any) -> Any:
+    notebook.metadata.pop("papermill", None)
+    for cell in notebook.cells:
+        tags = cell.metadata.get("tags", [])
+        cell.metadata = {"tags": tags} if tags else {}  # the rest is timings
+        if cell.cell_type == "code":
+            shown = [] if "shows-text" in tags else cell.outputs
+            cell.outputs = [output for output in shown if output.get("name") != "stderr"]
+    text = nbformat.writes(notebook)
+    for local in (FIGURES.parent, paths.cache(), Path.home(), Path(tempfile.gettempdir())):
+        if f"{local}/" in text:
+            raise ValueError(f"an executed notebook shows a path under {local}.")
+    return notebook
+
+
+if __name__ == "__main__":
+    for name in [check_name("folder", name, RUNS) for name in sys.argv[1:]] or RUNS:
+        (plan,) = run.plan(*RUNS[name])
+        run.execute(plan)
+        publish(plan.parameters.folder, FIGURES / name)
