@@ -156,6 +156,8 @@ def mapping(cell: Any) -> dict[str, list[str]]:
 
 
 def _phrase(item: Any) -> str:
+    if isinstance(item, str) and item.isascii():  # nearly all are
+        return item.strip()
     if isinstance(item, dict):  # OpenAlex
         item = item.get("display_name", item.get("keyword", item))
     return as_text(item).strip()

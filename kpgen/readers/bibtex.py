@@ -11,15 +11,15 @@ from kpgen.readers.decoding import LARGEST_WHOLE, File
 
 _RUNS_ON = re.compile(r"\{[^{}]*\}\s*\w+\s*=")  # the parser takes fields without a comma between for one
 # Scopus makes keys of names, commas and all. Such a key is all that stands on its line.
-_KEY = re.compile(r"^([ \t]*@(?!comment|string|preamble)\w+[ \t]*\{)([^={}\n]*)(?=,[ \t\r]*$)", re.I | re.M)
-_COMMA = "\uf8ff"  # stands in for a key's comma, and is a private character
+_KEY = re.compile(r"@(?!(?i:comment|string|preamble))\w+[ \t]*\{[^={}\r\n]*(?=,[ \t]*[\r\n])")
+_COMMA = "\ufdd0"  # stands in for a key's comma, and is reserved for such use by Unicode
 _DELIMITER = re.compile(r'\\.|[{}"#]')
 _WRAP = re.compile(r"(?<![\s-])[ \t]*\r?\n[ \t]+")
 
 
 def bibtex_records(file: File) -> Iterator[dict[str, str]]:
     """Each entry, with its field names in lower case. Entries that repeat a key or a field are kept."""
-    library = _parse(_KEY.sub(lambda key: key[1] + key[2].replace(",", _COMMA), file.text(LARGEST_WHOLE)))
+    library = _parse(_KEY.sub(lambda key: key[0].replace(",", _COMMA), file.text(LARGEST_WHOLE)))
     strings: dict[str, str] = {}
     for string in library.strings:
         strings[string.key.lower()] = _value(string.value, strings)
@@ -33,7 +33,7 @@ def bibtex_records(file: File) -> Iterator[dict[str, str]]:
         if isinstance(entry, Entry):
             record = {"entry type": entry.entry_type, "citation key": entry.key.replace(_COMMA, ",")}
             for field in entry.fields:
-                name, value = field.key.lower(), _value(field.value, strings)
+                name, value = field.key.lower(), _value(field.value, strings).replace(_COMMA, ",")
                 if name.startswith(("keyword", "author_keyword")):
                     value = " ".join(value.split())
                 elif name in ("title", "abstract") and "\n" in value:

@@ -67,13 +67,14 @@ class File:
         """The lines, with their ends as they are and without byte-order marks."""
         encoding = self.encoding or self._detected
         packed, unpacked = self.packed_size, 0
+        is_packed = self.path.suffix.lower() == ".gz"  # an archive is checked when it is listed
         damaged = []
         with self._opened() as stream, io.TextIOWrapper(stream, encoding, "surrogateescape", "") as text:
             try:
                 for number, line in enumerate(iter(partial(text.readline, longest + 1), ""), start=1):
                     if len(line) > longest:
                         raise ValueError(f"line {number} of {self} has over {longest:,} characters.")
-                    if (unpacked := unpacked + len(line)) > _ALWAYS_SAFE:
+                    if is_packed and (unpacked := unpacked + len(line)) > _ALWAYS_SAFE:
                         check_unpacked(self.path, packed, unpacked)
                     if number == 1 and "\0" in line:
                         raise ValueError(

@@ -80,40 +80,40 @@ def _ovid(record: Record) -> Record:
     return record
 
 
-_DASHED = r"([A-Z][A-Z0-9])\s{1,2}-(?: |\s*$)"
+_DASHED = r"([A-Z][A-Z0-9])(?:\s{1,2}-|\s\s–)(?:\s|$)"
 RIS = TaggedFormat("RIS", r"TY\s{1,2}-\s", _DASHED, first="TY", lists={"KW", "AU", "UR"})
 PROQUEST = TaggedFormat(
     "ProQuest",
     rf"{_PROQUEST_RULE}(?:\n+Report Information from ProQuest|\n+Document \d+ of \d+\n"
     rf"|(?:\n(?!{_PROQUEST_RULE}).*+){{1,300}}?\nProQuest document ID: )",
     # Labels differ between databases. Those of a structured abstract are none of them.
-    r"(?!(?:Background|Objective|Aim|Purpose|Method|Result|Finding|Conclusion)s?:)([A-Z][\w /()'-]{1,40}): ",
+    r"(?!(?:Background|Objective|Aim|Purpose|Method|Result|Finding|Conclusion)s?:)([A-Z][\w /()'-]{1,40}):\s",
     preamble=True,
 )
 FORMATS = (
     RIS,
     PROQUEST,
-    TaggedFormat("PubMed", r"PMID- ", r"(?=.{4}-)([A-Z]{2,4}) *-(?: |\s*$)", first="PMID"),
+    TaggedFormat("PubMed", r"PMID- ", r"(?=.{4}[-–])([A-Z]{2,4})\s*[-–](?:\s|$)", first="PMID"),
     TaggedFormat(
         "Web of Science",
         r"FN .*\nVR \d|PT [A-Z]\n+[A-Z]{2} ",
-        r"([A-Z][A-Z0-9])(?: |\s*$)",
+        r"([A-Z][A-Z0-9])(?:[^\S\t]|$)",
         first="PT",
         lists={"AU", "AF", "BA", "BE", "CA", "C1", "CR"},
     ),
     TaggedFormat(
         "Cochrane",
         r"Record #\d+ of \d+\n+[A-Z]{2,3}: ",
-        r"([A-Z]{2}|DOI):(?: |\s*$)",
+        r"([A-Z]{2}|DOI):(?:\s|$)",
         heading=r"Record #\d+ of \d+",
     ),
     TaggedFormat(
-        "EndNote", r"%0 .*\n+%\S ", r"(%\S)(?: |\s*$)", first="%0", lists={"%K", "%A", "%U"}, tidy=_endnote
+        "EndNote", r"%0 .*\n+%\S ", r"(%\S)(?:\s|$)", first="%0", lists={"%K", "%A", "%U"}, tidy=_endnote
     ),
     TaggedFormat(
         "RefWorks",
         r"RT .*\n+(?:SR|ID|A1|T1|YR|JF) ",
-        rf"({_REFWORKS_TAGS})(?: |\s*$)",
+        rf"({_REFWORKS_TAGS})(?:\s|$)",
         first="RT",
         lists={"K1"},
     ),

@@ -152,7 +152,9 @@ def _is_table(head: list[str], columns: Columns) -> bool:
     tabs = {line.count("\t") for line in lines}
     if len(lines) > 1 and len(tabs) == 1 and tabs != {0}:
         return True
-    # Prose has a space after its commas, and a header has none.
+    # Prose has a space after its commas. A header has none, and its names are short.
+    if any(len(name) > 40 for name in shape.header):
+        return False
     if (
         len(lines) < 3
         or len(shape.header) < 2

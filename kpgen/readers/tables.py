@@ -133,7 +133,10 @@ def read_head(file: File) -> list[str]:
 
 def find_shape(head: list[str], columns: Columns) -> Shape:
     """The shape under the separator that shows the most known names, then the first and widest header."""
-    shapes = [_shape(head, separator, columns) for separator in _declared(head) or _SEPARATORS]
+    text = "".join(head)
+    absent = [separator for separator in _SEPARATORS if separator not in text]  # all give the same shape
+    separators = _declared(head) or [separator for separator in _SEPARATORS if separator not in absent[1:]]
+    shapes = [_shape(head, separator, columns) for separator in separators]
     return max(
         shapes, key=lambda s: (s.recognised, len(s.header) > 1, -s.header_end, len(s.header), -s.misfits)
     )

@@ -46,9 +46,13 @@ def test_a_broken_entry_is_not_dropped_silently(read, fields):
         read("d.bib", "@book{a, title={T}}\n@book{b, " + fields + "\n@book{c, title={U}}")
 
 
-def test_a_key_may_have_commas(read):
-    entries = "@article{Agency, The,W2018,\r\n  abstract={A}}\n@book{b, abstract={B},\n title={T}}"
-    assert read("d.bib", entries) == [["Agency, The,W2018", "", "A", []], ["b", "T", "B", []]]
+@pytest.mark.parametrize("end", ["\n", "\r\n"])
+def test_a_key_may_have_commas(read, end):
+    entries = "@article{Agency, The,W2018,\n  abstract={A}}\n@book{b, abstract={B},\n title={T}}"
+    assert read("d.bib", entries.replace("\n", end)) == [
+        ["Agency, The,W2018", "", "A", []],
+        ["b", "T", "B", []],
+    ]
 
 
 def test_a_value_is_joined_at_its_signs(read):

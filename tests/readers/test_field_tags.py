@@ -193,3 +193,9 @@ def test_ovids_note_is_no_part_of_the_title(write):
 
 def test_a_tag_after_the_last_end_is_no_record(read):
     assert len(read("d.ris", "TY  - JOUR\nAB  - A\nER  - \nNL  - Crop Lett\n")) == 1
+
+
+@pytest.mark.parametrize("dash", ["\xa0\xa0-\xa0", "  – "])
+def test_tags_that_went_through_a_web_page_or_word_processor(read, dash):
+    for first in ("TY  - JOUR", "PMID- 1"):
+        assert read("d.txt", f"{first}\nTI  - T\nAB{dash}A\n")[0][1:3] == ["T", "A"]

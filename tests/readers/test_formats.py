@@ -101,6 +101,7 @@ def test_many_records_are_never_one_document(read, record, name):
     [
         "Signed\nName: A\nTitle: Director\n\nName: B\nTitle: Treasurer\n",
         "Roots, stems\nLeaves, buds\nSeeds, fruit\n",
+        "The network serves the council's offices and 6,000 users.\n" * 3,
         "RT was shorter.\nUS adults took part.\n",
         "Minutes\n" + "_" * 60 + "\n\nAbstract: We met.\n",
     ],
