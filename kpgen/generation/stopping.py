@@ -2,7 +2,7 @@
 
 import re
 
-from kpgen.generation.bracketed_lists import BULLET, COMMAS, QUOTES, bracketed, opens_list
+from kpgen.generation.lists import BULLET, COMMAS, QUOTES, bracketed, opens_list
 from kpgen.generation.parser import NO_PHRASE, after_reasoning
 
 _SEPARATOR = re.compile(rf"[{QUOTES}][{COMMAS}]|[,;]\s|[，；、\n]|,(?=[^\W\d]{{2}})")
