@@ -123,17 +123,19 @@ _MINOR_LABEL = re.compile(
     "|outcome|measure|interpretation|implications|limitations|significance|funding|registration",
     re.IGNORECASE,
 )
+_OPENERS = frozenset({"The", "This", "These", "We", "Our", "In", "To", "A", "An"})
 _TITLE_OF_ABSTRACT = re.compile(
-    r"(?i:abstract|summary)(?!\s(?i:algebra|art|data|expressionis|interpretation|judge?ment|machine"
+    r"(?i:abstract|summary|(?:background|introduction)(?!\s))"
+    r"(?!\s(?i:algebra|art|data|expressionis|interpretation|judge?ment|machine"
     r"|statistic|syntax))\s*+(?:[A-Z][\w-]*+,? (?!is )[a-z]|Th)"
 )
-_SPACED_HINT = re.compile(r" [A-Za-z] {1,2}[A-Za-z] {1,2}[A-Za-z] ")
+_SPACED_HINT = re.compile(r" [^ ] [^ ] [^ ] ")
 _SPACED_NAMES = (
     "graphicalabstract abstract summary articleinfo highlights keywords introduction background objectives "
     "purpose methods results conclusions conclusion"
 )
 _SPACED_LABEL = re.compile(
-    r" ?\b(?:{})\b[:.]? *+".format("|".join(" {1,3}".join(name) for name in _SPACED_NAMES.split())),
+    r" ?\b(?:{})\b[:.]? *+".format("|".join(" ".join(name) for name in _SPACED_NAMES.split())),
     re.IGNORECASE,
 )
 
@@ -144,6 +146,7 @@ _SHORT = 0.7  # of a neighbouring line's length: a wrapped line would have taken
 # The hyphen of `pre- and post-test` is no break.
 _BROKEN = re.compile(r"\b(?P<head>\w++)[-‐](?P<gap>[ \r]*+\n *+)(?!(?:and|or|to) )(?=(?P<tail>\w++))")
 _LONG_WORD = re.compile(r"\w{4,}")  # shorter ones, such as `in` and `for`, are often just syllables
+_TYPESET = "\xad\u200b\u2060\ufeffﬀﬁﬂﬃﬄﬅﬆ"
 _INVISIBLE = re.compile(r"(?<=[^\W\d])\xad\s++(?=[a-z])|[\xad\u200b\u2060\ufeff]")
 _LIGATURE = re.compile("[ﬀ-ﬆ]")
 _LIGATURE_IN_WORD = re.compile("[ﬀ-ﬆ][a-z]")
@@ -162,7 +165,7 @@ def clean(text: str, title: bool = False) -> Edited:
     edited = without_html(Edited(text))
     if "_x000" in text:
         edited = edited.sub(_EXCEL_BREAK, " ")
-    if not edited.text.isascii():
+    if not edited.text.isascii() and any(mark in edited.text for mark in _TYPESET):
         edited = _with_whole_words(edited)
     edited = without_latex(edited)
     if _ADDRESS_HINT.search(edited.text):
@@ -239,17 +242,19 @@ def _labels(text: str) -> Iterator[Edit]:
             found.append(label)
             if label["marked"] or not _MAIN_LABEL.match(text, start := label.end()):  # AbstractBackground
                 break
+    if not found:
+        return
     main = [label["name"] for label in found if _MAIN_LABEL.search(label["name"])]
     is_structured = len(main) > 2 or (len(found) > 2 and any(map(_CLOSING_LABEL.search, main)))
     is_unmarked = 2 * sum(not label["marked"] for label in found) > len(found)
 
     def is_label(label: re.Match[str]) -> bool:
         name = label["name"]
-        if label["next"] and text.lower().count(f"{name} {label['next']} ".lower()) > 1:
+        if label["next"] and text.lower().count(f"{label[0]}{label['next']} ".lower()) > 1:
             return False  # a term that the text uses again: Design Thinking
         if name in main:
             is_sentence = not label["next"] and text[: label.start()].rstrip()[-1:] in ".!?…"
-            is_glued = label.end("name") == label.end() and len(found) > 1
+            is_glued = label.end("name") == label.end() and (len(main) > 1 or label["next"] in _OPENERS)
             is_title = label.start() == first and _TITLE_OF_ABSTRACT.match(text, first)
             return bool(is_structured or name.isupper() or is_sentence or is_glued or is_title)
         return is_structured and is_unmarked and bool(not label["next"] or _MINOR_LABEL.search(name))
@@ -290,8 +295,7 @@ def _line_breaks(text: str) -> Iterator[Edit]:
 def _with_whole_words(text: Edited) -> Edited:
     """Without the soft hyphens and ligatures of typeset text, and the space that a PDF puts after those."""
     text = text.sub(_INVISIBLE, "")
-    if not _LIGATURE.search(text.text):
-        return text
-    if not _LIGATURE_IN_WORD.search(text.text):  # a PDF that splits words at ligatures splits them all
+    # A PDF that splits words at ligatures splits them all.
+    if _LIGATURE.search(text.text) and not _LIGATURE_IN_WORD.search(text.text):
         text = text.apply((word.end() - 1, word.end(), "") for word in _SPLIT_LIGATURE.finditer(text.text))
     return text.sub(_LIGATURE, lambda ligature: unicodedata.normalize("NFKC", ligature[0]))
