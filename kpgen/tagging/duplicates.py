@@ -9,8 +9,11 @@ from hashlib import blake2b
 import pandas as pd
 
 from kpgen.corpus.documents import readable
-from kpgen.text.spelling import cased_tokens, is_name, letters, spelling_key
+from kpgen.text.spelling import cased_tokens, is_common_word, is_name, letters, spelling_key
 from kpgen.text.tokens import spans
+
+# What the records' own texts show a spelling with capitals to be. The highest holds for all of them.
+_UNKNOWN, _COMMON_WORD, _NAME = range(3)
 
 
 class Repeats:
@@ -55,40 +58,50 @@ class Spellings:
 
     def __init__(self) -> None:
         self._database = scratch_database(
-            self, "CREATE TABLE uses (key, phrase, count, named, PRIMARY KEY (key, phrase)) WITHOUT ROWID"
+            self, "CREATE TABLE uses (key, phrase, count, kind, PRIMARY KEY (key, phrase)) WITHOUT ROWID"
         )
 
     def add(self, docs: pd.DataFrame, phrases: Iterable[Iterable[str]]) -> None:
         """Count each document's phrases. Its own text says which of them are names."""
         counts: Counter[str] = Counter()
-        names = set()
+        kinds: dict[str, int] = {}
         for own, *texts in zip(phrases, docs["title"].tolist(), docs["abstract"].tolist(), strict=True):
             for phrase in own:
                 counts[phrase] += 1
-                if phrase not in names and not phrase.islower() and is_name(phrase, texts):
-                    names.add(phrase)
+                if phrase.islower() or kinds.get(phrase) == _NAME:
+                    continue
+                if is_name(phrase, texts):
+                    kinds[phrase] = _NAME
+                elif phrase not in kinds and phrase.isalpha() and is_common_word(phrase, texts):
+                    kinds[phrase] = _COMMON_WORD
         self._database.executemany(
             "INSERT INTO uses VALUES (?, ?, ?, ?) "
-            "ON CONFLICT DO UPDATE SET count = count + excluded.count, named = named OR excluded.named",
-            [(spelling_key(phrase), phrase, count, phrase in names) for phrase, count in counts.items()],
+            "ON CONFLICT DO UPDATE SET count = count + excluded.count, kind = MAX(kind, excluded.kind)",
+            [
+                (spelling_key(phrase), phrase, count, kinds.get(phrase, _UNKNOWN))
+                for phrase, count in counts.items()
+            ],
         )
 
     def of(self, phrase: str) -> str:
         """The commonest spelling that is sure to mean what `phrase` does."""
         uses = self._database.execute(
-            "SELECT phrase, count, named FROM uses WHERE key = ?", [spelling_key(phrase)]
+            "SELECT phrase, count, kind FROM uses WHERE key = ?", [spelling_key(phrase)]
         ).fetchall()
         if len(uses) == 1 and uses[0][0] == phrase:
             return phrase
         uses.sort(key=lambda use: (-use[1], _capitals(use[0]), use[0]))
-        names = [spelling for spelling, _, named in uses if named and _capitals(spelling)]
+        names = [spelling for spelling, _, kind in uses if kind == _NAME]
         words = [spelling for spelling, _, _ in uses if not _capitals(spelling)]
         if not _capitals(phrase):
             return (words or [phrase])[0]
         # A title or a sentence may have given it its capitals, unless some record shows it to be a name.
         choices = [spelling for spelling, _, _ in uses]
         choices = names if phrase in names else [s for s in choices if s in names or s in words] or choices
-        if phrase.istitle() and phrase.isalpha():  # with no other word to go by, `Windows` is not `window`
+        is_common = any(spelling == phrase and kind == _COMMON_WORD for spelling, _, kind in uses)
+        if is_common:
+            choices = words or [spelling for spelling, _, kind in uses if kind == _COMMON_WORD]
+        elif phrase.istitle() and phrase.isalpha():  # with nothing to go by, `Windows` is not `window`
             choices = [spelling for spelling in choices[:1] if spelling.lower() == phrase.lower()]
         return (choices or [phrase])[0]
 

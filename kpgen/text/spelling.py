@@ -32,7 +32,7 @@ _PLURALS = [
         (r"(.+[^s])s", r"\1"),
     )
 ]
-# Alone, these plurals have meanings of their own: `goods` are not `good`, nor is `economics` `economic`.
+# These plurals have meanings of their own: `goods` are not `good`, nor is `economics` `economic`.
 _OWN_MEANING = re.compile(
     "alps|arms|blues|commons|customs|futures|glasses|goods|humanities|mars|means|odds|premises|rights"
     "|securities|(?!(?:top|metr|clin|crit|fabr|rubr|heurist|characterist)ics)"
@@ -58,9 +58,7 @@ class CasedToken(NamedTuple):
 def spelling_key(phrase: str) -> str:
     """What a term's spellings share. `PET` is not `pets`; to ignore such capitals, pass lower case."""
     tokens = cased_tokens(phrase)
-    if len(tokens) == 1 and _has_own_meaning(tokens[0]):
-        return tokens[0].letters
-    return " ".join([token.acronym or token.key for token in tokens])
+    return " ".join([token.acronym or _word_key(tokens, at) for at, token in enumerate(tokens)])
 
 
 def cased_tokens(phrase: str) -> list[CasedToken]:
@@ -80,16 +78,14 @@ def is_mention(listed: Sequence[CasedToken], written: Sequence[CasedToken]) -> b
     """
     if len(listed) != len(written):
         return False
-    for ours, theirs in zip(listed, written, strict=True):
+    for at, (ours, theirs) in enumerate(zip(listed, written, strict=True)):
         if ours.acronym and theirs.acronym:
             same = ours.acronym == theirs.acronym
         elif ours.acronym or theirs.acronym:
             # Beside other words, `dna` can only be `DNA`. Alone, `who` is not `WHO`.
             same = ours.letters == theirs.letters and (len(listed) > 1 or not ours.acronym)
-        elif len(listed) == 1 and (_has_own_meaning(ours) or _has_own_meaning(theirs)):
-            same = ours.letters == theirs.letters
         else:
-            same = ours.key == theirs.key
+            same = _word_key(listed, at) == _word_key(written, at)
         if not same:
             return False
     return True
@@ -102,9 +98,17 @@ def is_name(phrase: str, texts: Sequence[str]) -> bool:
     without it.
     """
     for word in phrase.split():
-        if word[:1].isupper() and word not in _EITHER_CASE and any(_stands_out(word, text) for text in texts):
-            return not any(word.lower() in _WORD.findall(text) for text in texts)
+        if not word[:1].isupper() or word in _EITHER_CASE or _tokens_of(word, False)[0].acronym:
+            continue
+        if any(_stands_out(word, text) for text in texts):
+            return not is_common_word(word, texts)
     return False
+
+
+def is_common_word(word: str, texts: Sequence[str]) -> bool:
+    """Whether a document's `texts` have the word in lower case, in the singular or the plural."""
+    key = singular(word.lower())
+    return any(key in map(singular, _WORD.findall(text)) for text in texts if key[:-1] in text)
 
 
 def _stands_out(word: str, text: str) -> bool:
@@ -132,8 +136,12 @@ def singular(token: str) -> str:
     return token
 
 
-def _has_own_meaning(token: CasedToken) -> bool:
-    return not token.acronym and bool(_OWN_MEANING.fullmatch(token.letters))
+def _word_key(tokens: Sequence[CasedToken], at: int) -> str:
+    """A word's singular, unless the plural has its own meaning. At a phrase's end, the rest settles that."""
+    key, letters, _ = tokens[at]
+    if key != letters and not 0 < at == len(tokens) - 1 and _OWN_MEANING.fullmatch(letters):
+        return letters
+    return key
 
 
 @lru_cache(maxsize=100_000)

@@ -79,6 +79,14 @@ def test_no_phrase_is_replaced_by_a_word_that_its_record_does_not_mean(seed, tmp
         assert [record.phrases[0][0] for record in overview.listing()] == given
 
 
+def test_a_records_own_text_shows_that_a_capital_is_no_names():
+    texts = ["We count the harms.", "We count one harm.", "We tried some GPU kernels here.", "More."]
+    phrases = ["Harms", "harm", "GPU Kernels", "GPU kernels"]
+    spellings = Spellings()
+    spellings.add(as_documents(texts), [[phrase] for phrase in phrases])
+    assert list(map(spellings.of, phrases)) == ["harm", "harm", "GPU kernels", "GPU kernels"]
+
+
 def test_a_capital_that_may_be_a_titles_is_dropped_but_never_added():
     phrases = ["Deep Learning", "Deep Learning", "deep learning", "Windows", "window", "window"]
     spellings = Spellings()

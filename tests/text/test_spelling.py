@@ -60,6 +60,7 @@ def test_case_hyphens_accents_and_number_make_no_difference(spellings):
         ("Marie", "Mary"),
         ("economics", "economic"),
         ("goods", "good"),
+        ("futures studies", "future studies"),
     ],
 )
 def test_other_words_stay_apart(pair):
