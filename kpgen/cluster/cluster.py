@@ -1,22 +1,62 @@
 """Split a collection into batches, have workers run what one machine would, and join their tables."""
 
 import logging
-from collections.abc import Callable
+import math
+from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 from inspect import signature
-from typing import Any
+from typing import Any, NamedTuple
 
 import pandas as pd
 from tqdm import tqdm
 
-from kpgen.cluster.resources import share_out
-from kpgen.corpus.documents import as_documents
+from kpgen.corpus.documents import as_documents, with_hashes
 from kpgen.generation.generate import generate
+from kpgen.generation.store import store_root
 from kpgen.names import check_count
 from kpgen.tagging.tag import Tagger
 from kpgen.tagging.tag_files import Summary, tag_files
 
 log = logging.getLogger(__name__)
+
+
+class Share(NamedTuple):
+    """The number of workers, and what each gets."""
+
+    workers: int
+    gpus: float
+    cpus: int
+
+
+def share_out(
+    nodes: Sequence[Mapping[str, float]], workers: int | None, gpus: float | None, cpus: int | None
+) -> Share:
+    """Fill in what is None. What does not fit is refused, since Ray would wait for it for ever."""
+    check_count("workers", workers)
+    check_count("cpus", cpus)
+    gpus = int(any(node.get("GPU") for node in nodes)) if gpus is None else gpus
+    if not 0 <= gpus <= 1:
+        raise ValueError(f"gpus is each worker's share of one GPU, from 0 to 1, not {gpus!r}.")
+
+    def room(cores: int) -> list[int]:
+        by_gpus = [node.get("GPU", 0) * int(1 / gpus) if gpus else math.inf for node in nodes]
+        return [
+            int(min(node.get("CPU", 0) // cores, most)) for node, most in zip(nodes, by_gpus, strict=True)
+        ]
+
+    fitting = room(cpus or 1)
+    # Each worker holds a copy of the model, so one for each core is no safe default.
+    workers = workers or max(1, sum(fitting) if gpus or cpus else sum(map(bool, fitting)))
+    if workers > sum(fitting):
+        raise ValueError(
+            f"the cluster has room for {sum(fitting)} worker(s) of {cpus or 1} core(s) and {gpus:g} GPU(s), "
+            f"not {workers}. Ask for less, or add nodes."
+        )
+    if cpus is None:
+        cpus = 1
+        while sum(room(cpus + 1)) >= workers:
+            cpus += 1
+    return Share(workers, gpus, cpus)
 
 
 class Cluster:
@@ -47,29 +87,32 @@ class Cluster:
     ) -> pd.DataFrame:
         """`kpgen.generate`. `attrs["usage"]` adds up what the finished batches spent."""
         signature(generate).bind(docs, *args, **settings)  # a misspelt name fails before any worker starts
-        parts = self._tables(lambda part: generate(part, *args, progress=False, **settings), docs, progress)
+        docs = as_documents(docs)
+        settings |= {"store": store_root(settings.get("store")), "progress": False}
+        parts = self._tables(lambda part: generate(part, *args, **settings), docs, progress)
         if len(models := {str(part.attrs["model"]) for part in parts}) > 1:
             log.warning(f"The workers' models differ. Pin revision and dtype: {'; '.join(sorted(models))}")
         usage = {name: sum(part.attrs["usage"][name] for part in parts) for name in parts[0].attrs["usage"]}
-        return _joined(parts, usage=usage)
+        return _joined(parts, docs, usage=usage)
 
     def tag(self, docs: pd.DataFrame, *args: Any, progress: bool = True, **options: Any) -> pd.DataFrame:
         """`kpgen.tag`. Styles, samples and lists of terms are read here, and travel to the workers."""
-        docs, tagger = as_documents(docs), Tagger(*args, **options)
+        docs, tagger = as_documents(docs), Tagger(*args, **_with_store(options))
         tagger.survey([docs])
         parts = self._tables(tagger, docs, progress)
         unreadable = {id_: language for part in parts for id_, language in part.attrs["unreadable"].items()}
-        return _joined(parts, unreadable=unreadable)
+        # The longest name is that of a batch whose samples had phrases, if there is one.
+        method = max((part.attrs["method"] for part in parts), key=len)
+        return _joined(parts, docs, method=method, unreadable=unreadable)
 
     def tag_files(self, *args: Any, **options: Any) -> Summary:
         """`kpgen.tag_files`. Reading, resuming and writing stay here, so each phrase has one spelling."""
-        return tag_files(*args, spread=self._spread, **options)
+        return tag_files(*args, spread=self._spread, **_with_store(options))
 
     def _tables(
         self, function: Callable[[pd.DataFrame], pd.DataFrame], docs: pd.DataFrame, progress: bool
     ) -> list[pd.DataFrame]:
-        """`function` of each batch, in the documents' order."""
-        docs = as_documents(docs)  # before the split, so that ids are unique over all batches
+        """`function` of each batch, in order. `docs` is a documents table, so its ids are unique."""
         size = max(1, min(self.batch, -(-len(docs) // self.share.workers)))
         starts = range(0, max(1, len(docs)), size)
         batches = ((start, docs.iloc[start : start + size]) for start in starts)
@@ -78,7 +121,16 @@ class Cluster:
         return [tables[start] for start in starts]
 
 
-def _joined(parts: list[pd.DataFrame], **attrs: Any) -> pd.DataFrame:
-    table = pd.concat(parts, ignore_index=True).infer_objects()
+def _with_store(options: dict[str, Any]) -> dict[str, Any]:
+    """The options of `tag` with the caller's sample store, since a worker's own default may be another."""
+    if options.get("model") is None:
+        return options
+    generation = dict(options.get("generation") or {})
+    return options | {"generation": generation | {"store": store_root(generation.get("store"))}}
+
+
+def _joined(parts: list[pd.DataFrame], docs: pd.DataFrame, **attrs: Any) -> pd.DataFrame:
+    # A batch has hashes only if one of its own ids is made up.
+    table = with_hashes(pd.concat(parts, ignore_index=True).infer_objects(), docs)
     table.attrs = parts[0].attrs | attrs
     return table

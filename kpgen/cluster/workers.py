@@ -9,8 +9,7 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-from kpgen import paths
-from kpgen.cluster.resources import Share
+from kpgen.cluster.cluster import Share
 
 try:
     import ray
@@ -21,7 +20,9 @@ MOST_DEATHS = 4
 
 
 def nodes() -> list[dict[str, float]]:
-    """The resources of each node. Unless `ray.init` has been called, Ray connects as it does by default."""
+    """The resources of each node. Without an earlier `ray.init`, Ray joins a cluster or starts its own."""
+    if not ray.is_initialized():
+        ray.init(include_dashboard=False)
     return [node["Resources"] for node in ray.nodes() if node["Alive"]]
 
 
@@ -35,7 +36,6 @@ def spread(share: Share, function: Callable[[Any], Any], items: Iterable[Any]) -
     dataset.context.enable_progress_bars = dataset.context.print_on_execution_start = False
     dataset.context.execution_no_progress_timeout_s = -1  # a large model's batch can take an hour
     environment = {
-        "KPGEN_CACHE": str(paths.cache().absolute()),
         # Or a node without this setting would send the documents to OpenAI. The key never travels.
         "OPENAI_BASE_URL": os.environ.get("OPENAI_BASE_URL", ""),
         "RAYON_NUM_THREADS": str(share.cpus),  # the tokenizer's threads; Ray itself limits torch's
@@ -44,7 +44,7 @@ def spread(share: Share, function: Callable[[Any], Any], items: Iterable[Any]) -
     pool = ray.data.ActorPoolStrategy(size=min(share.workers, len(rows)), max_tasks_in_flight_per_actor=1)
     results = dataset.map(
         _Worker,
-        fn_constructor_args=(ray.cloudpickle.dumps(function), environment, Path.cwd(), attempts),
+        fn_constructor_args=(ray.cloudpickle.dumps(function), share.gpus, environment, Path.cwd(), attempts),
         compute=pool,
         num_cpus=share.cpus,
         num_gpus=share.gpus,
@@ -68,12 +68,14 @@ class _Attempts:
 
 
 class _Worker:
-    def __init__(self, function: bytes, environment: dict[str, str], folder: Path, attempts: Any) -> None:
+    def __init__(
+        self, function: bytes, gpus: float, environment: dict[str, str], folder: Path, attempts: Any
+    ) -> None:
         os.environ.update(environment)
         with suppress(OSError):  # where the nodes share it, relative paths mean what they meant to the caller
             os.chdir(folder)
         # Imports wait for the first item, since Ray does not replace a worker that dies while it starts.
-        self._function, self._attempts = cache(lambda: pickle.loads(function)), attempts
+        self._function, self._attempts = cache(lambda: _prepared(function, gpus)), attempts
 
     def __call__(self, row: dict[str, Any]) -> dict[str, bytes]:
         try:
@@ -83,3 +85,15 @@ class _Worker:
         except (ValueError, OSError) as error:  # the user's to mend, so not to be buried in Ray's tracebacks
             result = error
         return {"result": pickle.dumps(result)}
+
+
+def _prepared(function: bytes, gpus: float) -> Callable[[Any], Any]:
+    """The function, in a process set up for it. A worker is kpgen's own, so these settings harm no caller."""
+    from kpgen.engine.cpu.lanes import tune_malloc
+
+    tune_malloc()
+    if 0 < gpus < 1:  # Ray counts the shares of a GPU, but does not enforce them
+        from kpgen.engine.devices import limit_gpu
+
+        limit_gpu(gpus)
+    return pickle.loads(function)

@@ -8,7 +8,8 @@ from pathlib import Path
 
 from kpgen.names import named
 
-# The wording is the paper's (PRESENT, ABSENT) or that of its first author's script, except ORDER.
+# The wording is from the paper's text (PRESENT, ABSENT) or its first author's script, except ORDER.
+# The paper prints its prompts in Figures 1 and 2, and these were not checked against those.
 SYSTEM = (
     "You are an expert in finding the best keyphrases to represent the topical information of a "
     "scientific document just from reading its title and abstract."
@@ -24,7 +25,7 @@ LENGTH = (
     "List the most appropriate and essential keyphrases. Each keyphrase should consist of only one to "
     "three words. Do not create too many keyphrases."
 )
-# Ours: the paper says only that it asks for descending relevance and importance.
+# Ours, after the paper's text, which says that it asks for descending relevance and importance.
 ORDER = "Order the keyphrases from the most relevant and important to the least."
 
 

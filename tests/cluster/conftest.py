@@ -1,8 +1,11 @@
 import os
+from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import pytest
+
+import kpgen
 
 
 @pytest.fixture(scope="module")
@@ -23,6 +26,7 @@ def local_ray():
         with pytest.MonkeyPatch.context() as starting:
             starting.setenv("HOME", home)
             options = {"include_dashboard": False, "object_store_memory": 2**28, "_temp_dir": home}
-            ray.init("local", num_cpus=2, num_gpus=0, **options)
+            starting.setattr(ray, "init", partial(ray.init, "local", num_cpus=2, num_gpus=0, **options))
+            kpgen.Cluster()  # starts Ray itself
         yield
         ray.shutdown()

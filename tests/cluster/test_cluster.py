@@ -1,13 +1,16 @@
 import os
+import pickle
 import signal
 from dataclasses import replace
+from functools import partial
 
 import pandas as pd
 import pytest
 
 import kpgen
 from kpgen import paths
-from kpgen.cluster.resources import Share
+from kpgen.cluster.cluster import Share, share_out
+from kpgen.generation.generate import estimate
 from kpgen.styles.style import load_style
 from kpgen.tagging.tag import Tagger
 
@@ -45,7 +48,8 @@ def dying(log, victim, last_act=lambda part: None):
 
 def test_generation_survives_a_killed_worker(cluster, docs, llama, tmp_path, monkeypatch):
     settings = {"max_tokens": 12, "dtype": "float32", "progress": False}
-    note = dying(tmp_path / "log", docs["id"][4], lambda part: kpgen.generate(part, llama, n=2, **settings))
+    half = partial(kpgen.generate, model=llama, n=2, store=paths.cache() / "samples", **settings)
+    note = dying(tmp_path / "log", docs["id"][4], half)
 
     def generate(part, model, **settings):
         note(part)
@@ -57,8 +61,7 @@ def test_generation_survives_a_killed_worker(cluster, docs, llama, tmp_path, mon
     stored = "".join(path.read_text() for path in paths.cache().glob("samples/*/*/*.jsonl"))
     assert stored.count('"logprob"') == 8 * 4  # nothing was drawn twice
 
-    monkeypatch.setenv("KPGEN_CACHE", str(tmp_path / "another"))
-    alone = kpgen.generate(docs, llama, n=4, **settings)
+    alone = kpgen.generate(docs, llama, n=4, store=tmp_path / "another", **settings)
     assert len(alone) == 9 * 4
     pd.testing.assert_frame_equal(spread, alone, atol=1e-4)
     paid_by_the_dead = alone["tokens"][alone["id"].isin(docs["id"][4:6]) & (alone["sample"] < 2)].sum()
@@ -87,12 +90,28 @@ def test_tagging_with_ones_own_style_survives_a_killed_worker(cluster, docs, tmp
     assert spread.attrs == alone.attrs
 
 
+def test_tagging_with_a_model_uses_the_callers_store(local_ray, docs, llama):
+    options = {"model": llama, "method": "union", "generation": {"n": 1, "max_tokens": 4}}
+    kpgen.Cluster(workers=1).tag(docs[:1], progress=False, **options)
+    assert estimate(docs[:1], llama, **options["generation"]).requests == 0
+
+
 def test_a_batch_that_kills_every_worker_ends_the_run_with_a_plain_error(local_ray, monkeypatch):
     from kpgen.cluster import workers
 
     monkeypatch.setattr(workers, "MOST_DEATHS", 1)
     with pytest.raises(ChildProcessError, match="keep dying"):
         list(workers.spread(Share(workers=1, gpus=0, cpus=2), os._exit, [1]))
+
+
+@pytest.mark.parametrize(("gpus", "limits"), [(0, []), (0.25, [0.25]), (1, [])])
+def test_a_worker_keeps_to_its_share_of_a_gpu(local_ray, monkeypatch, gpus, limits):
+    from kpgen.cluster import workers
+
+    asked = []
+    monkeypatch.setattr("kpgen.engine.devices.limit_gpu", asked.append)
+    monkeypatch.setattr("kpgen.engine.cpu.lanes.tune_malloc", lambda: None)
+    assert workers._prepared(pickle.dumps(len), gpus) is len and asked == limits
 
 
 def test_files_are_tagged_as_on_one_machine_with_one_spelling(cluster, tmp_path, monkeypatch):
@@ -105,3 +124,35 @@ def test_files_are_tagged_as_on_one_machine_with_one_spelling(cluster, tmp_path,
         runner.tag_files(tmp_path / "export.csv", tmp_path / f"{name}.csv", method="union", samples=samples)
     assert (tmp_path / "spread.csv").read_bytes() == (tmp_path / "alone.csv").read_bytes()
     assert pd.read_csv(tmp_path / "spread.csv")["keyphrases"].tolist() == ["tidal power"] * 3
+
+
+HEAD, SMALL, LARGE = {"memory": 1e9}, {"CPU": 8}, {"CPU": 32, "GPU": 4}
+
+
+@pytest.mark.parametrize(
+    ("nodes", "asked", "share"),
+    [
+        ([HEAD, SMALL, SMALL], (None, None, None), (2, 0, 8)),
+        ([SMALL, SMALL], (5, None, None), (5, 0, 2)),  # with 3 cores each, only 2 + 2 would fit
+        ([SMALL, SMALL], (None, None, 2), (8, 0, 2)),
+        ([SMALL, LARGE], (None, None, None), (4, 1, 32 / 4)),
+        ([SMALL, LARGE], (None, 0.5, None), (8, 0.5, 32 / 8)),
+        ([SMALL, LARGE], (5, 0, None), (5, 0, (8 + 32) / 5)),
+    ],
+)
+def test_workers_gpus_and_cores(nodes, asked, share):
+    assert share_out(nodes, *asked) == share
+
+
+@pytest.mark.parametrize(
+    ("asked", "message"),
+    [
+        ((9, None, None), "room for 8 worker"),
+        ((None, 1, None), "room for 0 worker"),
+        ((None, 2, None), "share of one GPU"),
+        ((0, None, None), "workers must be"),
+    ],
+)
+def test_what_cannot_start_is_refused(asked, message):
+    with pytest.raises(ValueError, match=message):
+        share_out([SMALL], *asked)
