@@ -89,7 +89,7 @@ class _Worker:
 
 def _prepared(function: bytes, gpus: float) -> Callable[[Any], Any]:
     """The function, in a process set up for it. A worker is kpgen's own, so these settings harm no caller."""
-    from kpgen.engine.cpu.lanes import tune_malloc
+    from kpgen.engine.cpu import tune_malloc
 
     tune_malloc()
     if 0 < gpus < 1:  # Ray counts the shares of a GPU, but does not enforce them

@@ -110,7 +110,7 @@ def test_a_worker_keeps_to_its_share_of_a_gpu(local_ray, monkeypatch, gpus, limi
 
     asked = []
     monkeypatch.setattr("kpgen.engine.devices.limit_gpu", asked.append)
-    monkeypatch.setattr("kpgen.engine.cpu.lanes.tune_malloc", lambda: None)
+    monkeypatch.setattr("kpgen.engine.cpu.tune_malloc", lambda: None)
     assert workers._prepared(pickle.dumps(len), gpus) is len and asked == limits
 
 
