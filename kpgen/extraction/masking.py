@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from functools import cache
 
 import regex
-from babel.core import get_global
+from babel.core import Locale, get_global
 
 # Harlow, McKay, O'Neil, García-Ruiz and van der Berg, with any initials. An acronym is no surname.
 _SURNAME = (
@@ -13,16 +13,17 @@ _SURNAME = (
 )
 _AUTHORS = rf"{_SURNAME}(?:(?:, {_SURNAME}){{0,4}},? (?:and|&) {_SURNAME})?"
 _AND_OTHERS = r"(?:et\.? al|and colleagues|and co-?workers)\b"
-_YEAR = r"(?:1[89]|20)\d\d[a-z]?(?=[)\];,:])"
+_YEAR = r"(?:1[89]\d|20[0-3])\d[a-z]?(?=[)\];,:])"
+_OPENING = "(?:In|As|By|Following|Using|Unlike|Like|While|Although|Since)"
 _MAY_CITE = regex.compile(f"{_AND_OTHERS}|{_YEAR}")
 # Harlow et al.
 _WITH_OTHERS = regex.compile(rf"(?<![\w-])(?:{_SURNAME}(?: \p{{Lu}}{{1,2}})?,? )?{_AND_OTHERS}")
 _WITH_YEAR = regex.compile(
     # (see Harlow and Quist, 2011; Lee 2014)
     rf"(?<=(?:[(\[]|\d[a-z]?[;,] |\bsee (?:also )?|\bcf\. |\be\.g\.,? )){_AUTHORS}(?=,? {_YEAR})"
-    # Harlow (2011), but not the Olympics (2012), nor the end of a name such as Hurricane Katrina (2005)
-    rf"|(?<![\w-]|\b[Tt]he |(?<!\p{{L}})(?!(?:In|As|By|Following|Using|Unlike|Like|While|Although|Since) )"
-    rf"\p{{Lu}}\p{{L}}* ){_AUTHORS}(?=(?:['’]s)? [(\[]{_YEAR})"
+    # Harlow (2011), but not the Olympics (2012), Hurricane Katrina (2005) or Shelley's Frankenstein (1818)
+    rf"|(?<![\w-]|\b[Tt]he |\b(?!{_OPENING} )\p{{Lu}}\p{{L}}*(?:['’]s| of)? )"
+    rf"{_AUTHORS}(?=(?:['’]s)? [(\[]{_YEAR})"
 )
 
 # ISO 15924 names some writing systems that Unicode splits into several scripts.
@@ -34,8 +35,10 @@ _MORE_THAN_SYMBOLS = regex.compile(r"\p{Lo}|\p{Greek}{4}|[^\P{L}\p{Greek}]{2}")
 def cited_authors(text: str, title_length: int) -> Iterator[tuple[int, int]]:
     """The spans of authors' names in citations. In a title, `Avatar (2009)` is more often the subject."""
     if _MAY_CITE.search(text):
-        for match in (*_WITH_OTHERS.finditer(text), *_WITH_YEAR.finditer(text, title_length)):
-            yield match.span()
+        yield from (match.span() for match in _WITH_OTHERS.finditer(text))
+        for match in _WITH_YEAR.finditer(text, title_length):
+            if match[0] not in Locale("en").territories.values():  # Denmark (2012) dates an event
+                yield match.span()
 
 
 def foreign_scripts(text: str, language: str) -> list[tuple[int, int]]:

@@ -12,12 +12,16 @@ from typing import Any, NamedTuple, TypeVar
 
 import pandas as pd
 from cachetools import LRUCache
+from scipy.special import softmax
 
 from kpgen.corpus.documents import flags
 from kpgen.extraction.masking import cited_authors, foreign_scripts
 from kpgen.text.stemming import stem
 
 DEFAULT_PIPELINE = "en_core_web_sm"
+# The nouns of a fragment such as "Retrospective cohort study." have far less chance of being a verb.
+MISSED_VERB = 0.05
+_FINITE_VERBS = ("VB", "VBD", "VBP", "VBZ")
 _UNUSED = ["parser", "senter", "ner", "lemmatizer", "trainable_lemmatizer", "entity_ruler", "textcat"]
 MAX_CHARACTERS = 1_000_000
 # Starting a process costs about as much as tagging half of this.
@@ -210,7 +214,11 @@ def tag_batch(texts: Sequence[Text], pipeline: str) -> list[Tokens]:
     tagged = nlp.pipe((piece for own in pieces for piece in own), batch_size=len(texts))
     tokens = []
     for text, own, pair in zip(texts, pieces, fields, strict=True):
-        rows = [row for doc in islice(tagged, len(own)) for row in _rows(doc, pipeline)]
+        docs = list(islice(tagged, len(own)))
+        if not text.as_is:
+            for at, doc in enumerate(docs):
+                _find_missed_verbs(doc, nlp, start=0 if at else len(pair[0]))
+        rows = [row for doc in docs for row in _rows(doc, pipeline)]
         if text.as_is:
             tokens.append(_tokens(rows, *pair, masked=set()))
         else:
@@ -233,6 +241,28 @@ def _for_tagger(text: str) -> str:
 
 def _joined(title: str, abstract: str) -> str:
     return f"{title}. {abstract}" if title else abstract
+
+
+def _find_missed_verbs(doc: Any, nlp: Any, start: int) -> None:
+    """Give each verbless sentence after the character `start` its likeliest verb, if one is likely enough.
+
+    The tagger takes the verb of "Information Systems help." for a noun, which would then join the phrase.
+    """
+    labels = nlp.pipe_labels.get("tagger", [])
+    finite = [at for at, label in enumerate(labels) if label in _FINITE_VERBS]
+    verbless = [
+        sentence
+        for sentence in (doc.sents if finite else ())
+        if not any(token.pos_ in ("VERB", "AUX") for token in sentence)
+        and sentence.start_char >= start
+        and sentence[-1].text == "."
+    ]
+    if verbless:
+        verb = softmax(nlp.get_pipe("tagger").model.predict([doc])[0], axis=1)[:, finite].sum(axis=1)
+        for sentence in verbless:
+            chances = verb[sentence.start : sentence.end] * [token.is_lower for token in sentence]
+            if chances.max() >= MISSED_VERB:
+                sentence[int(chances.argmax())].pos_ = "VERB"
 
 
 def _rows(doc: Any, pipeline: str) -> list[list[int]]:

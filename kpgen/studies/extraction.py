@@ -10,11 +10,13 @@ from kpgen.extraction.part_of_speech import DEFAULT_PIPELINE
 from kpgen.extraction.stop_words import added_words
 from kpgen.studies.dataset import LabelledParameters
 from kpgen.studies.parameters import ConventionName
-from kpgen.studies.popova2024.datasets import ALL, Collection, load_collections
+from kpgen.studies.popova2024.datasets import ALL
+from kpgen.studies.systems import load
 
 
 class Parameters(LabelledParameters):
     study = "extraction"
+    late = (*LabelledParameters.late, "model", "backend", "mode", "n")
 
     stop_words: str = "extended"
     pipeline: str = DEFAULT_PIPELINE
@@ -36,9 +38,10 @@ class Parameters(LabelledParameters):
             raise ValueError(
                 f"paper B's six sets are test splits. Name one dataset for split {self.split!r}."
             )
-        elif self.samples or self.gold:
+        elif self.samples or self.gold or load(self.systems)[1]:
             raise ValueError(
-                "a file of samples or a gold column belongs to one dataset. Name it instead of 'all'."
+                "a file of samples or predictions, or a gold column, belongs to one dataset. "
+                "Name it instead of 'all'."
             )
         return self
 
@@ -46,9 +49,6 @@ class Parameters(LabelledParameters):
     def options(self) -> dict[str, Any]:
         """The keywords of `extract`."""
         return self.model_dump(include={"stop_words", "pipeline"})
-
-    def collections(self) -> list[Collection]:
-        return load_collections(self.dataset, self.split, self.limit, self.seed, self.gold)
 
     def steps(self, notebooks: list[Path]) -> list[Path]:
         """The last notebook is the comparison with a language model."""

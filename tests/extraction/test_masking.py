@@ -23,6 +23,7 @@ from kpgen.extraction.masking import cited_authors, foreign_scripts
         ),
         ("Hurricane Katrina (2005), the Olympics (2012) and the Clean Air Act (1990).", []),
         ("We searched Medline (1966-2010) for SemEval (2010) and Markov chains in Brazil, 2014.", []),
+        ("Shelley's Frankenstein (1818) reached Denmark (2012) and Texas (2087; 50%).", []),
         ("A Brazil nut allergy, Parkinson disease and diet alone.", []),
     ],
 )

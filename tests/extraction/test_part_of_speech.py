@@ -150,3 +150,11 @@ def test_a_loop_over_more_than_fits_pays_only_for_the_excess():
     for _ in range(3):
         assert recall(cache, list("abcde"), compute) == list("ABCDE")
     assert [len(keys) for keys in asked] == [5, 2, 2]
+
+
+def test_a_verbless_sentence_gets_its_likely_verb_but_a_fragment_and_a_benchmark_do_not():
+    text = "Population Health matters. Information Systems help. Retrospective cohort study."
+    docs = pd.DataFrame({"abstract": text, "as_is": [False, True]})
+    own, benchmark = kpgen.extract(docs, "firstphrases").groupby("id")["phrase"].agg(list)
+    assert own[1:] == ["Information Systems", "Retrospective cohort study"]
+    assert benchmark[1] == "Information Systems help"

@@ -10,17 +10,21 @@ from kpgen.studies.extraction import Parameters
 pytest.importorskip("en_core_web_sm")
 
 
-def test_the_notebooks_diagnose_a_users_file_and_compare_stored_samples(tmp_path):
+def test_the_notebooks_diagnose_a_users_file_and_compare_stored_samples(tmp_path, capsys):
     docs = kpgen.load("sample").head(6)
     docs[["id", "title", "abstract", "keyphrases"]].to_json(
         tmp_path / "mine.jsonl", orient="records", lines=True
     )
     lines = [json.dumps({"id": row.id, "phrases": row.keyphrases}) for row in docs.head(4).itertuples()]
     (tmp_path / "samples.jsonl").write_text("\n".join(lines))
-    run = Parameters.check(
-        {"dataset": tmp_path / "mine.jsonl", "samples": tmp_path / "samples.jsonl", "out": tmp_path}
-    )
-    pipeline.execute(run)
+    values = {
+        "dataset": tmp_path / "mine.jsonl",
+        "samples": tmp_path / "samples.jsonl",
+        "out": tmp_path / "runs",
+    }
+    (plan,) = pipeline.plan("extraction", values)
+    pipeline.execute(plan)
+    run = plan.parameters
 
     def table(name):
         assert (run.folder / f"{name}.tex").read_text(encoding="utf-8").count(r"\toprule") == 1
@@ -45,6 +49,28 @@ def test_the_notebooks_diagnose_a_users_file_and_compare_stored_samples(tmp_path
     assert compared["Frequency Order"] == compared.max() > 50
     for name in ("single_words", "language_models"):
         assert (run.folder / f"{name}.pdf").read_bytes().startswith(b"%PDF")
+
+    # Two systems join every table, reuse the ten rankers' work, and change no verdict.
+    (tmp_path / "mine.py").write_text("def early(candidates): return [-c.positions[0] for c in candidates]")
+    systems = f"Early={tmp_path}/mine.py:early,Oracle={tmp_path}/mine.jsonl"
+    (plan,) = pipeline.plan("extraction", values | {"systems": systems, "convention": "mohan2025"})
+    pipeline.execute(plan)
+    assert "01-candidates.ipynb: reused" in capsys.readouterr().err
+    first, run = run, plan.parameters
+    for name, column in {"table3": "Ranker", "single_words": "Ranker", "language_models": "Method"}.items():
+        rows = table(name).set_index(column).select_dtypes("number")
+        assert rows.loc["Early"].values.tolist() == rows.loc["FirstPhrase"].values.tolist()
+        assert "Oracle" in rows.index
+    assert table("comparison").set_index("System")["mine"].idxmax() == "Oracle"
+    assert table("single_words").set_index("Ranker").loc["Oracle", "mine Gain"] < 0
+    for name in ("claims.csv", "diagnosis.csv", "diagnosis.txt"):
+        assert (run.folder / name).read_bytes() == (first.folder / name).read_bytes()
+
+
+def test_stored_predictions_belong_to_one_dataset(write):
+    path = write("theirs.jsonl", '{"id": "1", "keyphrases": []}')
+    with pytest.raises(ValueError, match="belongs to one dataset"):
+        Parameters.check({"dataset": "all", "systems": str(path)})
 
 
 def test_without_a_model_the_last_notebook_is_skipped():

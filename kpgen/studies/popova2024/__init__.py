@@ -1,1 +1,1 @@
-"""Paper B (Popova et al. 2024): its datasets, measures, tables and claims."""
+"""Paper B (Popova et al. 2024): its datasets, measurements, tables and claims."""

@@ -1,48 +1,87 @@
-"""The labelled collections of a run: paper B's six sets, or the user's own."""
+"""The labelled documents of a run: paper B's six sets, or the user's own."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import pandas as pd
 
 from kpgen.corpus.benchmarks import on_hand
 from kpgen.corpus.documents import subset
-from kpgen.studies.documents import load_labelled
-from kpgen.studies.popova2024.labels import PAPER_SETS
+from kpgen.studies.dataset import LabelledParameters
+from kpgen.studies.documents import load_labelled, with_samples
 
 ALL = "all"
 STAND_IN = "-approx"
 PUBMED_CHARACTERS = 1200
+CUTOFFS = {"reader": (5, 10), "author": (3, 5), None: (3, 5, 10)}
+K = 5  # the cutoff that reader and author sets have in common
+# Generation is the slow step, so a run on all six sets prompts only for those that both papers use.
+IN_BOTH_PAPERS = ("inspec", "semeval2010", "kp20k")
+
+
+class PaperSet(NamedTuple):
+    label: str
+    annotators: str
+    documents: int  # the first so many of the test split
+
+
+PAPER_SETS = {
+    "inspec": PaperSet("Inspec", "reader", 500),
+    "semeval2010": PaperSet("SemEval-2010", "reader", 100),
+    "semeval2017": PaperSet("SemEval-2017", "reader", 200),
+    "pubmed": PaperSet("PubMed", "author", 500),
+    "kpbiomed": PaperSet("KPBiomed", "author", 2000),
+    "kp20k": PaperSet("KP20k", "author", 2000),
+}
+
+
+def annotators_of(paper_set: str | None) -> str | None:
+    """Who chose the gold of one of the paper's sets: "reader" or "author"."""
+    return PAPER_SETS[paper_set].annotators if paper_set else None
 
 
 @dataclass(frozen=True, eq=False)
-class Collection:
+class LabelledSet:
     """Documents with gold. The label says how they differ from the paper's, if they do."""
 
     label: str
     docs: pd.DataFrame
     paper_set: str | None = None
-
-    @property
-    def annotators(self) -> str | None:
-        return PAPER_SETS[self.paper_set].annotators if self.paper_set else None
+    cutoffs: tuple[int, ...] = CUTOFFS[None]
 
 
-def load_collections(
+def load_sets(
     dataset: str, split: str = "test", limit: int | None = None, seed: int = 0, gold: str | None = None
-) -> list[Collection]:
-    """One collection, or the paper's six for "all". A stand-in in `KPGEN_DATA` spares a download."""
+) -> list[LabelledSet]:
+    """One set, or the paper's six for "all". A stand-in in `KPGEN_DATA` spares a download."""
     if dataset != ALL:
-        return [_collection(dataset, split, limit, seed, gold)]
+        return [_load_set(dataset, split, limit, seed, gold)]
     here = on_hand()
     names = [name + STAND_IN if name not in here and name + STAND_IN in here else name for name in PAPER_SETS]
-    return [_collection(name, split, limit, seed, gold) for name in names]
+    return [_load_set(name, split, limit, seed, gold) for name in names]
 
 
-def _collection(dataset: str, split: str, limit: int | None, seed: int, gold: str | None) -> Collection:
+def model_subsets(
+    sets: Sequence[LabelledSet], run: LabelledParameters, limit: int | None
+) -> list[LabelledSet]:
+    """The documents on which a language model meets the rankers. No sample is drawn here."""
+    subsets = []
+    for one in sets:
+        if len(sets) == 1 or one.paper_set in IN_BOTH_PAPERS:
+            without_model = run.model_copy(update={"model": None})
+            docs, _ = with_samples(one.docs, without_model, None if run.samples else limit)
+            name = PAPER_SETS[one.paper_set].label if one.paper_set else one.label
+            kind = f"{annotators_of(one.paper_set)} set, " if one.paper_set else ""
+            subsets.append(LabelledSet(f"{name} ({kind}{len(docs):,} documents)", docs, one.paper_set, (K,)))
+    return subsets
+
+
+def _load_set(dataset: str, split: str, limit: int | None, seed: int, gold: str | None) -> LabelledSet:
     docs = load_labelled(dataset, split, gold=gold)
     name = dataset.removesuffix(STAND_IN)
     if name not in PAPER_SETS:
-        return Collection(docs.attrs["name"], subset(docs, limit, seed))
+        return LabelledSet(docs.attrs["name"], subset(docs, limit, seed))
 
     paper = PAPER_SETS[name]
     if dataset == name:
@@ -59,4 +98,6 @@ def _collection(dataset: str, split: str, limit: int | None, seed: int, gold: st
         f"{len(docs):,} of {paper.documents:,}": dataset == name and len(docs) < paper.documents,
     }
     note = ", ".join(text for text, applies in notes.items() if applies)
-    return Collection(f"{paper.label} ({note})" if note else paper.label, docs, name)
+    return LabelledSet(
+        f"{paper.label} ({note})" if note else paper.label, docs, name, CUTOFFS[paper.annotators]
+    )

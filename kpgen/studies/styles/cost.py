@@ -14,11 +14,11 @@ import pandas as pd
 
 from kpgen.aggregation import LABELS, aggregate
 from kpgen.corpus.documents import subset
+from kpgen.extraction import rankers as ten
 from kpgen.extraction.extract import extract
 from kpgen.extraction.noun_phrases import PREPARED
 from kpgen.extraction.part_of_speech import DEFAULT_PIPELINE, TAGGED, load_pipeline
 from kpgen.generation.generate import generate
-from kpgen.studies.popova2024.labels import LABELS as RANKER_LABELS
 from kpgen.studies.selection import Parameters
 from kpgen.studies.styles.labels import AGGREGATIONS, FUSIONS, RANKERS, STYLES, fused_label, style_label
 from kpgen.styles import SHIPPED
@@ -56,7 +56,7 @@ def rankers(docs: pd.DataFrame) -> Systems:
         warnings.warn(f"The ten rankers are left out: {error}", stacklevel=2)
         return {}
     return {
-        (RANKERS, label): timed(partial(extract, ranker=name), docs) for name, label in RANKER_LABELS.items()
+        (RANKERS, one.label): timed(partial(extract, ranker=name), docs) for name, one in ten.RANKERS.items()
     }
 
 

@@ -1,7 +1,8 @@
 import pandas as pd
 import pytest
 
-from kpgen.studies.popova2024.datasets import load_collections
+from kpgen.studies.extraction import Parameters
+from kpgen.studies.popova2024.datasets import annotators_of, load_sets, model_subsets
 
 
 @pytest.fixture
@@ -28,8 +29,8 @@ def test_the_papers_subsets_and_what_differs_from_them(write):
     for name, count in sizes.items():
         write(name, count)
     write("semeval2010", 100, reader_keyphrases=[["b"]] * 100)
-    found = load_collections("all")
-    assert [(one.label, one.annotators, len(one.docs)) for one in found] == [
+    found = load_sets("all")
+    assert [(one.label, annotators_of(one.paper_set), len(one.docs)) for one in found] == [
         ("Inspec", "reader", 500),
         ("SemEval-2010", "reader", 100),
         ("SemEval-2017 (stand-in)", "reader", 200),
@@ -40,11 +41,16 @@ def test_the_papers_subsets_and_what_differs_from_them(write):
     assert found[1].docs["keyphrases"][0] == ["b"]
     assert found[3].docs["id"].tolist() == [str(number) for number in range(500)]
     assert [len(one.docs["abstract"][0]) for one in found[3:5]] == [1200, 1500]
+    assert [one.label for one in model_subsets(found, Parameters(), 2)] == [
+        "Inspec (reader set, 2 documents)",
+        "SemEval-2010 (reader set, 2 documents)",
+        "KP20k (author set, 2 documents)",
+    ]
 
 
 def test_a_users_documents_without_gold_are_left_out(write):
     with pytest.warns(UserWarning, match="Left out 1 of 3"):
-        (mine,) = load_collections(str(write("mine", 3, subjects=["a", "", "b"])), gold="subjects")
-    assert (mine.annotators, mine.docs["id"].tolist()) == (None, ["0", "2"])
+        (mine,) = load_sets(str(write("mine", 3, subjects=["a", "", "b"])), gold="subjects")
+    assert (mine.paper_set, mine.docs["id"].tolist()) == (None, ["0", "2"])
     with pytest.raises(ValueError, match="has gold"):
-        load_collections(str(write("bare", 3, keyphrases="")))
+        load_sets(str(write("bare", 3, keyphrases="")))
