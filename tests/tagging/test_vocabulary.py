@@ -5,6 +5,8 @@ import kpgen
 from kpgen.tagging.controls import word_count
 from kpgen.tagging.vocabulary import Exclusions
 
+pytestmark = pytest.mark.filterwarnings("ignore:The samples had no phrase")
+
 TEXT = (
     "Heart attacks follow lung cancer, and a heart attack is a myocardial infarction. The WHO asks who had "
     "an animation of severe acute respiratory syndrome coronavirus 2 infection in deep neural networks."
