@@ -4,7 +4,7 @@ from typing import Annotated, Self
 
 from pydantic import Field, field_validator, model_validator
 
-from kpgen.corpus.loading import check_source
+from kpgen.corpus.loading import check_source, training_split
 from kpgen.studies.dataset import LabelledParameters
 from kpgen.studies.mohan2025.labels import CONVENTION, benchmark_of
 from kpgen.studies.parameters import ConventionName, Dataset
@@ -32,6 +32,14 @@ class Parameters(LabelledParameters):
     def _has_split(self) -> Self:
         check_source(self.dataset, self.split)
         return self
+
+    @property
+    def training_source(self) -> tuple[str, str] | None:
+        """The dataset and split to fit on, or None if half of the dataset must serve."""
+        if self.train:
+            return self.train, training_split(self.train) or "test"
+        split = training_split(self.dataset)
+        return (self.dataset, split) if split and split != self.split else None
 
     @property
     def benchmark(self) -> str:
