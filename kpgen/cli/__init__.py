@@ -12,6 +12,7 @@ from typing import NoReturn
 
 import kpgen
 from kpgen.cli import fit, run, score, tag
+from kpgen.engine.cpu import tune_malloc
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -20,6 +21,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")
     arguments = _parser().parse_args(argv)
     _quieten_libraries()
+    tune_malloc()
     # Collecting among the objects of torch would cost half a second on import, and a second at exit.
     gc.set_threshold(10_000)
     atexit.register(gc.freeze)

@@ -17,6 +17,7 @@ from typing import Any
 from IPython.display import display
 
 from kpgen import paths
+from kpgen.engine.cpu import tune_malloc
 from kpgen.studies.folder import record_of, runs
 from kpgen.studies.parameters import StudyParameters, out_folder, saved_values
 
@@ -74,6 +75,7 @@ def start(study: str, cell: ParametersCell, continues: bool = False) -> Any:
         run.files.path = earlier = Path(folder)  # even if a file that it names has changed since
         # This kernel is the command's own, and on a terminal a notice needs no source line.
         warnings.formatwarning = lambda message, *_, **__: f"Warning: {message}\n"
+        tune_malloc()
     elif continues:
         run, earlier = _continued(model, stated, own, injected)
         print(f"This continues the run {run.folder.name}.")
