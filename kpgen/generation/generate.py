@@ -74,7 +74,9 @@ class _Arguments:
     progress: bool = True
 
 
-P, A, R = ParamSpec("P"), TypeVar("A"), TypeVar("R")
+P = ParamSpec("P")
+A = TypeVar("A")
+R = TypeVar("R")
 
 
 def _takes(arguments: Callable[P, A]) -> Callable[[Callable[[A], R]], Callable[P, R]]:

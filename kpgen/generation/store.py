@@ -11,7 +11,6 @@ import uuid
 from array import array
 from collections.abc import Callable, Collection, Iterator
 from contextlib import ExitStack, contextmanager, suppress
-from dataclasses import asdict
 from functools import cache
 from hashlib import sha256
 from pathlib import Path
@@ -22,6 +21,7 @@ import numpy as np
 import pandas as pd
 from filelock import FileLock, Timeout
 from pydantic import TypeAdapter
+from pydantic_core import from_json
 
 from kpgen import paths
 from kpgen.generation.backend import Sample
@@ -91,7 +91,7 @@ class Store:
             with path.open("rb") as file:
                 for line in index.lines(file, wanted):
                     with suppress(ValueError, KeyError, TypeError):
-                        record = json.loads(line)
+                        record = from_json(line)
                         sample = _SAMPLE.validate_python(record)
                         if not _is_doubtful(sample) and keep(sample):
                             found.setdefault((record["prompt"], record["sample"]), sample)
@@ -105,7 +105,7 @@ class Store:
         with (self.folder / _file_name(os.getpid(), get_ident())).open("a", encoding="ascii") as file:
 
             def write(prompt: str, number: int, sample: Sample) -> None:
-                record = {"prompt": prompt, "sample": number, **asdict(sample)}
+                record = {"prompt": prompt, "sample": number, **vars(sample)}
                 if not sample.weights:
                     del record["weights"]
                 print(json.dumps(record), file=file, flush=True)

@@ -205,7 +205,7 @@ class Server:
             return _Fault(Filtered(self.quoted(message)))
         if status == 403 and "logprobs" not in reason:
             other = "If other documents pass, a firewall objects to this one's text."
-            return _Fault(RequestFailed(f"{said} {advice} {other}"))
+            return _Fault(RequestFailed(f"{said.rstrip('.')}. {advice} {other}"))
         return _Fault(Rejected(said, self.redacted(reason), str(fields.get("param") or "")))
 
 
