@@ -91,19 +91,21 @@ class Spellings:
         if len(uses) == 1 and uses[0][0] == phrase:
             return phrase
         uses.sort(key=lambda use: (-use[1], _capitals(use[0]), use[0]))
-        names = [spelling for spelling, _, kind in uses if kind == _NAME]
-        words = [spelling for spelling, _, _ in uses if not _capitals(spelling)]
+        kinds = {spelling: kind for spelling, _, kind in uses}
+        plain = [spelling for spelling in kinds if not _capitals(spelling)]
+        alike = [spelling for spelling, kind in kinds.items() if kind == kinds.get(phrase)]
         if not _capitals(phrase):
-            return (words or [phrase])[0]
-        # A title or a sentence may have given it its capitals, unless some record shows it to be a name.
-        choices = [spelling for spelling, _, _ in uses]
-        choices = names if phrase in names else [s for s in choices if s in names or s in words] or choices
-        is_common = any(spelling == phrase and kind == _COMMON_WORD for spelling, _, kind in uses)
-        if is_common:
-            choices = words or [spelling for spelling, _, kind in uses if kind == _COMMON_WORD]
-        elif phrase.istitle() and phrase.isalpha():  # with nothing to go by, `Windows` is not `window`
-            choices = [spelling for spelling in choices[:1] if spelling.lower() == phrase.lower()]
-        return (choices or [phrase])[0]
+            choices = plain
+        elif kinds.get(phrase) == _COMMON_WORD:
+            choices = plain or alike
+        elif kinds.get(phrase) == _NAME:
+            choices = alike
+        else:  # a title or the start of a sentence may have given it its capitals
+            choices = [other for other in kinds if kinds[other] == _NAME or other in plain] or list(kinds)
+        best = choices[0] if choices else phrase
+        # With no other word to go by, `Windows` must not become `window`, nor `Williams` `William`.
+        is_unsure = phrase.istitle() and phrase.isalpha() and kinds.get(phrase) != _COMMON_WORD
+        return phrase if is_unsure and best.lower() != phrase.lower() else best
 
     def changes(self) -> Iterator[tuple[str, str]]:
         """Each phrase that takes another spelling, with that spelling."""
