@@ -35,7 +35,7 @@ class Layout:
     def shows(self, scores: pd.DataFrame) -> pd.Series:
         """Which of `scores` the table holds."""
         shown = scores["row"].isin(self.rows_in(scores)) & scores["metric"].isin(self.metrics)
-        if FREQUENCY in self.rows and self.number:
+        if FREQUENCY in self.rows:
             return shown
         # A model that was only given the baseline prompt has nothing to be compared with here.
         compared = scores["model"][scores["row"].isin(self.rows) & (scores["variant"] != "")]
