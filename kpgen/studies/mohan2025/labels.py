@@ -58,6 +58,11 @@ def beams(row: str) -> str:
     return f"{row}, {BEAMS}"
 
 
+def extra_width(names: Iterable[str]) -> float:
+    """The inches by which a figure must outgrow its column to hold these names on its axis."""
+    return 0.07 * max(0, max(map(len, names)) - 21)
+
+
 def check_systems(systems: Iterable[str], models: Collection[str]) -> None:
     """Refuse a user's label that would share its row or column with one of the study's own."""
     for label in systems:

@@ -97,15 +97,19 @@ class Results:
 
 
 def tally(differences: pd.DataFrame) -> str:
-    """A sentence for each row of some differences with intervals, on how many lie on either side of zero."""
-    if differences.empty:
-        return "This run has no cells for this comparison."
-    return "\n".join(
-        f"Of {len(own)} differences between {row} and {against}, the 95% interval is above zero in "
-        f"{(own['low'] > 0).sum()}, is below it in {(own['high'] < 0).sum()}, and holds zero in "
-        f"{((own['low'] <= 0) & (own['high'] >= 0)).sum()}."
-        for (row, against), own in differences.groupby(["row", "against"], sort=False)
+    """A sentence for each row of some differences, on where their intervals lie in the run's settings."""
+    sides = np.select(
+        [differences["low"] > 0, differences["high"] < 0], ["higher", "lower"], "not shown to differ"
     )
+    sentences = []
+    for (row, against), own in differences.assign(side=sides).groupby(["row", "against"], sort=False):
+        clauses = []
+        for heading, found in own.groupby("heading", sort=False)["side"]:
+            counts = " and ".join(f"{side} in {count}" for side, count in found.value_counts().items())
+            where = f"{counts} of {len(found)} settings" if len(found) > 1 else found.iloc[0]
+            clauses.append(f"{heading[0].lower()}{heading[1:]} is {where}")
+        sentences.append(f"{row} against {against}: {'; '.join(clauses)}.")
+    return "\n".join(sentences) or "This run has no cells for this comparison."
 
 
 def phrase_profile(docs: pd.DataFrame, phrases: pd.DataFrame | None, convention: str) -> pd.DataFrame:

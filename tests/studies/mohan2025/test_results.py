@@ -24,7 +24,11 @@ def test_differences_are_paired_and_survive_a_file(tmp_path):
 
 def test_an_interval_that_touches_zero_holds_it():
     found = pd.DataFrame({"row": "A", "against": "B", "low": [1, 0, -1, -3], "high": [2, 2, 0, -1]})
-    assert tally(found).endswith("above zero in 1, is below it in 1, and holds zero in 2.")
+    found["heading"] = ["Present F1@M"] * 3 + ["Absent F1@M"]
+    assert tally(found) == (
+        "A against B: present F1@M is not shown to differ in 2 and higher in 1 of 3 settings; "
+        "absent F1@M is lower."
+    )
 
 
 def test_stored_predictions_go_to_their_own_dataset_although_ids_recur(grid_file, write):
