@@ -5,6 +5,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from itertools import groupby
 from pathlib import Path
+from textwrap import wrap
 from typing import NamedTuple
 
 import pandas as pd
@@ -75,7 +76,8 @@ class Examples:
         widths = [0.11, *(max(0.89 / len(self.columns), 0.3) for _ in self.columns)]
         layout = "".join(rf"p{{\dimexpr{width:.3f}\linewidth-2\tabcolsep}}" for width in widths)
         rows = [["", *(rf"\textbf{{{escaping.latex(heading)}}}" for heading in self.columns)]]
-        rows += [[escaping.latex(name), *texts] for name, *texts in self._frame(_latex).itertuples()]
+        for name, *texts in self._frame(_latex).itertuples():
+            rows.append([escaping.latex(" ".join(wrap(name, 11))), *texts])  # a long word would not break
         lines = [" & ".join(rf"\raggedright {text}" for text in row) + r" \tabularnewline" for row in rows]
         settings = r"\scriptsize\setlength{\fboxsep}{0.4pt}\setlength{\tabcolsep}{3pt}"
         opening = rf"\sbox0{{{settings}\begin{{tabular}}{{{layout}}}\toprule"
