@@ -116,7 +116,7 @@ def _scores(result: Any, candidates: list[Candidate]) -> list[float]:
     if not isinstance(result, Iterable) or isinstance(result, str | set):
         raise ValueError(f"the ranker returned {result!r:.60}. {advice}")
     if getattr(result, "shape", None) in ((1, len(candidates)), (len(candidates), 1)):
-        result = np.ravel(result)  # as similarities to one document come
+        result = np.asarray(result).ravel()  # as similarities to one document come
     scores = list(result)
     if len(scores) != len(candidates):
         raise ValueError(f"the ranker gave {len(scores)} scores for {len(candidates)} candidates. {advice}")
