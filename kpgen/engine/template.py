@@ -35,10 +35,12 @@ class Template:
         self._markers = re.compile("|".join(map(re.escape, special)) or "(?!)")
         self._anchor = tokenizer.encode("[", add_special_tokens=False)
         self._anchor_length = len(tokenizer.decode(self._anchor, skip_special_tokens=True))
+        if not self._keeps([{"role": "user", "content": _PROBE}]):  # some for images want a list of parts
+            raise ValueError(f"the chat template of {name} does not take plain text. Choose another model.")
         exchange = self._apply([_QUESTION, {"role": "assistant", "content": _PROBE}], reply=False)
         before, found, self._closing = exchange.partition(_PROBE)
         self._opening = self._reply_opening(before) if found else ""
-        self.has_system = self._keeps_system()
+        self.has_system = self._keeps([{"role": "system", "content": _PROBE}, _QUESTION])
         if not self.has_system:
             log.warning(
                 "The chat template of %s has no system role, so that text opens the user's turn.", name
@@ -95,10 +97,10 @@ class Template:
         opening = before[len(prompt) :] if before.startswith(prompt) else ""
         return "" if "think>" in opening else opening
 
-    def _keeps_system(self) -> bool:
-        """Some templates refuse a system message, and some drop it silently."""
+    def _keeps(self, turns: list[dict[str, str]]) -> bool:
+        """Whether the probe reaches the prompt. A template may refuse a message, or drop it silently."""
         try:
-            return _PROBE in self._apply([{"role": "system", "content": _PROBE}, _QUESTION])
+            return _PROBE in self._apply(turns)
         except TemplateError:
             return False
 

@@ -145,3 +145,9 @@ def test_mistral3_loads_with_its_image_encoder_and_its_processors_template(tiny_
     expected = model(torch.tensor([prompt.tolist()])).logits[0, -1].log_softmax(-1).max().item()
     assert sample.logprob == pytest.approx(expected, abs=1e-3)
     assert found.weight_bytes(torch.float16) == 2 * model.num_parameters()
+
+
+def test_a_template_that_would_lose_the_document_is_refused(tiny_model):
+    parts = "{% for m in messages %}{% for part in m.content %}{{ part.text }}{% endfor %}{% endfor %}"
+    with pytest.raises(ValueError, match="does not take plain text"):
+        Checkpoint(*pinned(tiny_model(template=parts))).template.render(CHAT)
