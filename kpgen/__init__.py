@@ -22,6 +22,7 @@ _HOMES = {
     "load_predictions": "evaluation.predictions",
     "evaluate": "evaluation.metrics",
     "evaluate_semantic": "evaluation.semantic",
+    "errors": "evaluation.outcomes",
     "compare": "report.comparison",
     "highlight": "tagging.highlight",
     "overview": "tagging.overview",

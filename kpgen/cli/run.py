@@ -16,7 +16,7 @@ def add_to(commands: Any) -> None:
         "study",
         nargs="?",
         default="generation",
-        help="generation (the default), experiments, extraction, selection, records, extending or all",
+        help="generation (default), experiments, extraction, selection, records, extending, errors or all",
     )
     parser.add_argument(
         "-p",

@@ -77,7 +77,7 @@ def _described(
             seen = {""}
             for phrase, key, present in zip(listed, keys, matcher.present(keys, text), strict=True):
                 if key not in seen:
-                    category = PRMU[0] if present else _absent_category(key, vocabulary)
+                    category = prmu_category(key, present, vocabulary)
                     rows.append((id_, phrase, len(phrase.split()), present, category, key in gold))
                 if convention.repeats == "dropped" and not as_table_6:
                     seen.add(key)
@@ -98,7 +98,10 @@ def _lists(docs: pd.DataFrame, phrases: Predictions | None, matcher: Matcher) ->
     )
 
 
-def _absent_category(key: str, vocabulary: set[str]) -> str:
+def prmu_category(key: str, present: bool, vocabulary: set[str]) -> str:
+    """A phrase's category, given the stems of its document."""
+    if present:
+        return "Present"
     # A bracket or comma that phrase and text share is not a word in common.
     found = [word in vocabulary for word in key.split() if any(map(str.isalnum, word))]
     return "Unseen" if not any(found) else "Reordered" if all(found) else "Mixed"
