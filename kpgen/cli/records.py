@@ -32,9 +32,9 @@ def columns(arguments: argparse.Namespace) -> dict[str, str | None]:
 
 
 def load_labelled(sources: list[str], split: str, arguments: argparse.Namespace) -> tuple[Any, Any]:
-    """The records that have gold, within `--limit`, and those that have none."""
+    """The records that have gold, within `--limit`, and all the records."""
     from kpgen.corpus.documents import labelled, subset
 
     docs = kpgen.load(sources, split, **columns(arguments))
     kept = labelled(docs)
-    return subset(kept, arguments.limit, arguments.seed), docs[~docs["id"].isin(kept["id"])]
+    return subset(kept, arguments.limit, arguments.seed), docs

@@ -9,11 +9,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from kpgen.corpus.documents import HASH, hashes, text_hash
+from kpgen.corpus.documents import HASH, hashes, text_hash, with_hashes
 from kpgen.readers.cells import as_id
 
-# Sequence-to-sequence models write these between phrases, and between present and absent ones.
-_SEPARATOR = re.compile(r"<(?:peos|sep)>", re.IGNORECASE)
+# Sequence-to-sequence models write these between phrases, after the present ones, and at the end.
+_SEPARATOR = re.compile(r"<(?:sep|peos|eos|pad)>|</s>", re.IGNORECASE)
 
 
 class Groups:
@@ -82,8 +82,21 @@ def positions(table: pd.DataFrame, docs: pd.DataFrame, what: str) -> np.ndarray:
     return rows[groups.of_rows]
 
 
+def with_ids(table: pd.DataFrame, docs: pd.DataFrame) -> pd.DataFrame:
+    """Predictions from a file without ids, given those of `docs` line by line. Others stay as they are."""
+    if "id" in table or "line" not in table:
+        return table
+    if sorted(table["line"]) != list(range(1, len(docs) + 1)):
+        raise ValueError(
+            f"the predictions have {len(table):,} lines without ids, for {len(docs):,} documents. They "
+            "need a line for each document, in order, and a blank one where there are no phrases."
+        )
+    return with_hashes(table.assign(id=docs["id"].array[table["line"].to_numpy() - 1]), docs)
+
+
 def restricted(table: pd.DataFrame, docs: pd.DataFrame) -> pd.DataFrame:
     """Those rows of predictions or samples that belong to `docs`."""
+    table = with_ids(table, docs)
     groups = Groups(table)
     return table[np.isin(groups.of_rows, groups.of(docs))]
 

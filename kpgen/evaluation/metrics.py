@@ -1,4 +1,4 @@
-"""Exact-match precision, recall and F1, for present, absent and all phrases."""
+"""Exact-match scores: precision, recall, F1 and the ranking measures, for present, absent and all phrases."""
 
 import html
 import re
@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from functools import lru_cache
 from itertools import filterfalse
 from numbers import Real
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -38,8 +39,65 @@ class Counts:
     hit_rows: np.ndarray
     hit_places: np.ndarray  # from 0
 
-    def hits(self, k: float) -> np.ndarray:
-        return np.bincount(self.hit_rows[self.hit_places < k], minlength=len(self.lengths))
+    def hits(self, k: np.ndarray, weights: Any = 1.0) -> np.ndarray:
+        """The hits among each document's first `k`, or the sum of their `weights`."""
+        within = self.hit_places < k[self.hit_rows]
+        return np.bincount(self.hit_rows, within * weights, len(self.lengths))
+
+    @property
+    def hits_so_far(self) -> np.ndarray:
+        """For each hit, how many its document has had, itself included."""
+        return np.arange(1, len(self.hit_rows) + 1) - np.searchsorted(self.hit_rows, self.hit_rows)
+
+
+@dataclass(frozen=True)
+class Cutoff:
+    """Each document's list, how far down it is read, what precision divides by, and its number of gold."""
+
+    counts: Counts
+    k: np.ndarray
+    places: np.ndarray
+    gold: np.ndarray
+
+
+def precision(at: Cutoff) -> np.ndarray:
+    return ratio(at.counts.hits(at.k), at.places)
+
+
+def recall(at: Cutoff) -> np.ndarray:
+    return ratio(at.counts.hits(at.k), at.gold)
+
+
+def f1(at: Cutoff) -> np.ndarray:
+    return harmonic(np.stack([precision(at), recall(at)], axis=-1))
+
+
+def average_precision(at: Cutoff) -> np.ndarray:
+    """As in trec_eval: the precision at each hit, summed, over all the gold and not only that within k."""
+    return ratio(at.counts.hits(at.k, at.counts.hits_so_far / (at.counts.hit_places + 1)), at.gold)
+
+
+def ndcg(at: Cutoff) -> np.ndarray:
+    """As in trec_eval: a hit at rank r gains 1 / log2(r + 1), and the ideal list holds all the gold."""
+    ideal = np.cumsum([0, *(1 / np.log2(np.arange(at.gold.max()) + 2))])[
+        np.minimum(at.gold, at.k).astype(int)
+    ]
+    return ratio(at.counts.hits(at.k, 1 / np.log2(at.counts.hit_places + 2)), ideal)
+
+
+def reciprocal_rank(at: Cutoff) -> np.ndarray:
+    return at.counts.hits(at.k, (at.counts.hits_so_far == 1) / (at.counts.hit_places + 1))
+
+
+# A measure's label is its name in capitals.
+MEASURES = {
+    "p": precision,
+    "r": recall,
+    "f1": f1,
+    "map": average_precision,
+    "ndcg": ndcg,
+    "mrr": reciprocal_rank,
+}
 
 
 @lru_cache(maxsize=1)  # the arguments are all that a code depends on, so later calls may share the memos
@@ -174,14 +232,15 @@ class Scores(ABC):
 
 
 F1 = ("present/f1@m", "present/f1@5", "absent/f1@m", "absent/f1@5")  # what papers report
-_KEY = re.compile(r"(present|absent|all)/(p|r|f1)@(m|inf|[1-9]\d{0,8})")
+_KEY = re.compile(r"(present|absent|all)/(\w+)@(m|o|inf|[1-9]\d{0,8})")
 _USUAL = [f"{measure}@{cutoff}" for cutoff in ("m", 5, 10) for measure in ("p", "r", "f1")]
 
 
 class Report(Scores):
     """Exact-match scores in percent, such as `report["present/f1@m"]` or `report["absent/r@10"]`.
 
-    @M scores the selected phrases, @k the first k of that kind in the whole ranking, and @Inf all of it.
+    @M scores the selected phrases, @k the first k of that kind in the whole ranking, @O as many as
+    there are gold phrases of that kind, and @Inf all of it.
     """
 
     def __init__(self, docs: pd.DataFrame, gold: Gold, given: list[Answer]) -> None:
@@ -200,24 +259,23 @@ class Report(Scores):
 
     def _terms(self, key: str) -> tuple[np.ndarray, np.ndarray]:
         match = _KEY.fullmatch(str(key).strip().lower())
-        if not match:
+        if not match or match[2] not in MEASURES:
             raise ValueError(
                 f"no score called {key!r}. Write it like 'present/f1@m': present, absent or all; "
-                "p, r or f1; at m, inf or a number from 1 up."
+                f"{', '.join(MEASURES)}; at m, o, inf or a number from 1 up."
             )
         kind, measure, cutoff = match.groups()
         counts = (self._selected if cutoff == "m" else self._whole)[kind]
-        hits, places = counts.hits(np.inf), counts.lengths
-        if cutoff.isdigit():
-            k = int(cutoff)
-            padding = {"to-k": k, "one": 1, "no": 0}[self.convention.pad]
-            hits, places = counts.hits(k), np.minimum(places + padding, k)
+        gold, places = self._gold[kind], counts.lengths
+        k = gold if cutoff == "o" else np.full(len(gold), float(cutoff) if cutoff.isdigit() else np.inf)
+        if cutoff not in ("m", "inf"):
+            places = np.minimum(places + {"to-k": np.inf, "one": 1, "no": 0}[self.convention.pad], k)
         # A document without gold of this kind scores 0 and is counted, as in every published evaluator.
-        precision, recall = ratio(hits, places), ratio(hits, self._gold[kind])
+        at = Cutoff(counts, k, places, gold)
         if measure == "f1" and self.convention.avg == "f1-of-means":
-            return precision, recall
-        values = {"p": precision, "r": recall, "f1": harmonic(np.stack([precision, recall], axis=-1))}
-        return values[measure], values[measure]
+            return precision(at), recall(at)
+        values = MEASURES[measure](at)
+        return values, values
 
 
 class MetricScores(Scores):

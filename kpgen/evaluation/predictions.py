@@ -18,15 +18,18 @@ from kpgen.evaluation.joining import (
     phrase_list,
     positions,
     refuse_repeats,
+    with_ids,
     without_separators,
 )
 from kpgen.evaluation.joining import restricted as restricted
 from kpgen.evaluation.matching import Matcher
 from kpgen.readers.cells import as_id
+from kpgen.readers.decoding import read_lines
 from kpgen.readers.jsonl import read_jsonl
 
 Predictions: TypeAlias = pd.DataFrame | Mapping[Any, Sequence[str]]
 _LIST_COLUMNS = ("keyphrases", "phrases")
+_KPEVAL_COLUMNS = ("predictions", "prediction")
 
 
 class Answer(NamedTuple):
@@ -75,21 +78,46 @@ def predictions_table(
 
 
 def load_predictions(path: str | Path) -> pd.DataFrame:
-    """Read JSON Lines with `id`, `keyphrases` (the cut, best first) and optionally `ranking` (uncut)."""
-    rows = []
+    """Read a system's output, best phrase first.
+
+    It is JSON Lines with `id`, `keyphrases` (the cut) and optionally `ranking` (uncut); KPEval's JSON Lines;
+    or a line for each document, with `;` or `<sep>` between phrases. The last two have `line` for `id`.
+    """
+    if not next(filter(str.strip, read_lines(path)), "").lstrip().startswith(("{", "[")):
+        return _by_line(list(read_lines(path)))
+    rows, unnamed = [], []
     for number, record in enumerate(read_jsonl(path), start=1):
         id_, fields = identified(record)
         listed = [fields[name] for name in _LIST_COLUMNS if fields.get(name) is not None]
-        if not (id_ and listed):
+        joined = [fields[name] for name in _KPEVAL_COLUMNS if fields.get(name) is not None]
+        if joined and not (id_ or rows):
+            unnamed.append(joined[0])
+            continue
+        if unnamed:
+            raise ValueError(f"record {number} of {path} must have 'predictions' and no id, like the first.")
+        if not (id_ and (listed or joined)):
             raise ValueError(
                 f"record {number} of {path} needs an 'id' and a list of 'keyphrases' ([] for none). "
                 f"It has values for: {', '.join(name for name in record if record[name] is not None)}."
             )
         # In a tagged export, such a column is the user's own.
         convention = None if "keyphrases_note" in record else record.get("convention")
-        rows.append((id_, listed[0], fields.get("ranking"), record.get(HASH), convention))
+        phrases = listed[0] if listed else _split(joined[0])
+        rows.append((id_, phrases, fields.get("ranking"), record.get(HASH), convention))
+    if unnamed:
+        return _by_line(unnamed)
     table = pd.DataFrame(rows, columns=["id", "keyphrases", "ranking", HASH, "convention"])
     return table.drop(columns=[name for name in (HASH, "convention") if table[name].isna().all()])
+
+
+def _by_line(lines: list[Any]) -> pd.DataFrame:
+    return pd.DataFrame({"line": range(1, len(lines) + 1), "keyphrases": list(map(_split, lines))})
+
+
+def _split(line: Any) -> Any:
+    if not isinstance(line, str):
+        return line
+    return without_separators([phrase.strip() for phrase in line.split(";") if phrase.strip()])
 
 
 def save_predictions(table: pd.DataFrame, path: str | Path) -> None:
@@ -128,6 +156,7 @@ def answers(
             f"predictions are a DataFrame or a dict from id to phrases, not {type(predictions).__name__}. "
             "kpgen.load_predictions reads a file."
         )
+    predictions = with_ids(predictions, docs)
     lists = [name for name in _LIST_COLUMNS if name in predictions]
     if "id" not in predictions or not ("phrase" in predictions or lists):
         raise ValueError(
