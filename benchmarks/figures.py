@@ -22,28 +22,36 @@ FIGURES = Path(__file__).resolve().parents[1] / "figures"
 # Each folder of figures/, with its study and parameters.
 RUNS: dict[str, tuple[str, dict[str, Any]]] = {
     "generation": ("generation", {"dataset": "inspec"}),
+    "generation-sample": ("generation", {}),
+    "experiments": ("experiments", {"grid": "laptop", "encoder": "sentence-transformers/all-MiniLM-L6-v2"}),
+    "experiments-sample": ("experiments", {}),
+    "extraction": ("extraction", {"dataset": "all", "model": None}),
+    "selection": ("selection", {"dataset": "inspec", "style": "author", "limit": 100, "train_limit": 96}),
+    "records": ("records", {}),
     "extending": ("extending", {}),
+    "errors": ("errors", {}),
 }
+RESULTS = (".tex", ".pdf", ".png")  # each with the CSV or text file of its name, unlike a stage's own files
+QUOTING = ("table9", "table10")  # these show whole documents, so they come from the embedded sample alone
 
 
-def publish(folder: Path, target: Path) -> None:
-    """Replace the files of `target` with those of the run in `folder`."""
+def publish(folder: Path, target: Path, on_sample: bool) -> None:
+    """Copy the tables, figures and notebooks of the run in `folder` to `target`."""
     target.mkdir(parents=True, exist_ok=True)
-    for old in filter(Path.is_file, target.iterdir()):
-        old.unlink()
-    for path in [*folder.glob("tables/*"), *folder.glob("figures/*")]:
-        shutil.copyfile(path, target / path.name)
+    for result in [path for path in folder.rglob("*") if path.suffix in RESULTS]:
+        for path in result.parent.glob(f"{result.stem}.*") if on_sample or result.stem not in QUOTING else ():
+            shutil.copyfile(path, target / path.name)
     for path in folder.glob("*.ipynb"):
-        nbformat.write(for_browsing(nbformat.read(path, 4)), target / path.name)
+        nbformat.write(for_browsing(nbformat.read(path, 4), on_sample), target / path.name)
 
 
-def for_browsing(notebook: Any) -> Any:
+def for_browsing(notebook: Any, on_sample: bool) -> Any:
     notebook.metadata.pop("papermill", None)
     for cell in notebook.cells:
         tags = cell.metadata.get("tags", [])
         cell.metadata = {"tags": tags} if tags else {}  # the rest is timings
         if cell.cell_type == "code":
-            shown = [] if "shows-text" in tags else cell.outputs
+            shown = [] if "shows-text" in tags and not on_sample else cell.outputs
             cell.outputs = [output for output in shown if output.get("name") != "stderr"]
     text = nbformat.writes(notebook)
     for local in (FIGURES.parent, paths.cache(), Path.home(), Path(tempfile.gettempdir())):
@@ -56,4 +64,4 @@ if __name__ == "__main__":
     for name in [check_name("folder", name, RUNS) for name in sys.argv[1:]] or RUNS:
         (plan,) = run.plan(*RUNS[name])
         run.execute(plan)
-        publish(plan.parameters.folder, FIGURES / name)
+        publish(plan.parameters.folder, FIGURES / name, on_sample=not plan.given)

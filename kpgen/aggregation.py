@@ -64,7 +64,6 @@ AGGREGATIONS = {
     "interleave": Aggregation("Union Interleaf", interleave),
     "frequency": Aggregation("Frequency Order", frequency_order),
 }
-LABELS = {name: aggregation.label for name, aggregation in AGGREGATIONS.items()}
 # The paper does not say how a mean count becomes a whole one. `round` would send 2.5 to 2 and 3.5 to 4.
 ROUNDINGS: dict[str, Callable[[int, int], int]] = {
     "half-up": lambda total, samples: (2 * total + samples) // (2 * samples),

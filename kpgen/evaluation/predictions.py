@@ -21,7 +21,6 @@ from kpgen.evaluation.joining import (
     with_ids,
     without_separators,
 )
-from kpgen.evaluation.joining import restricted as restricted
 from kpgen.evaluation.matching import Matcher
 from kpgen.readers.cells import as_id
 from kpgen.readers.decoding import read_lines

@@ -1,10 +1,11 @@
 """The parameters that every study of one dataset has."""
 
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
-from pydantic import NonNegativeInt, PositiveInt
+from pydantic import NonNegativeInt, PositiveInt, model_validator
 
+from kpgen.corpus.loading import check_source
 from kpgen.generation.backend import BackendName, Mode
 from kpgen.generation.generate import DEFAULT_MODEL
 from kpgen.studies.parameters import Count, File, StudyParameters
@@ -30,6 +31,11 @@ class LabelledParameters(DatasetParameters):
     dataset: str = "sample"
     gold: str | None = None
     model: str | None = DEFAULT_MODEL
+
+    @model_validator(mode="after")
+    def _fit_together(self) -> Self:
+        check_source(self.dataset, self.split)
+        return self
 
     @property
     def generation(self) -> dict[str, Any] | None:

@@ -1,10 +1,5 @@
 """The parameters of `kpgen run errors`."""
 
-from typing import Self
-
-from pydantic import model_validator
-
-from kpgen.corpus.loading import check_source
 from kpgen.studies.dataset import LabelledParameters
 from kpgen.studies.parameters import ConventionName
 
@@ -17,8 +12,3 @@ class Parameters(LabelledParameters):
     ranker: str | None = "multipartiterank"
     by: str | None = None
     convention: ConventionName = "standard"
-
-    @model_validator(mode="after")
-    def _has_split(self) -> Self:
-        check_source(self.dataset, self.split)
-        return self

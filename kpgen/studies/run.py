@@ -128,7 +128,7 @@ def _execute(source: Path, folder: Path, values: dict[str, Any]) -> None:
         def __init__(self, **options: Any) -> None:
             super().__init__(kernel_spec_manager=KernelSpecManager(kernel_dirs=[]), **options)
 
-        async def start_kernel(self, **options: Any) -> None:
+        async def start_kernel(self, **options: Any) -> None:  # type: ignore[override]
             # tqdm asks for ipywidgets when it is imported, but plain bars are what a terminal can show.
             quiet = {"PYTHONWARNINGS": "ignore:IProgress not found"}
             await super().start_kernel(**options, env={**quiet, **os.environ, RUN_FOLDER: str(folder)})

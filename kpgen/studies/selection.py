@@ -1,10 +1,10 @@
 """The parameters of `kpgen run selection`."""
 
-from typing import Annotated, Self
+from typing import Annotated
 
-from pydantic import Field, field_validator, model_validator
+from pydantic import Field, field_validator
 
-from kpgen.corpus.loading import check_source, training_split
+from kpgen.corpus.loading import training_split
 from kpgen.studies.dataset import LabelledParameters
 from kpgen.studies.mohan2025.labels import CONVENTION, benchmark_of
 from kpgen.studies.parameters import ConventionName, Dataset
@@ -27,11 +27,6 @@ class Parameters(LabelledParameters):
         if style is not None:
             load_style(style)
         return style
-
-    @model_validator(mode="after")
-    def _has_split(self) -> Self:
-        check_source(self.dataset, self.split)
-        return self
 
     @property
     def training_source(self) -> tuple[str, str] | None:
