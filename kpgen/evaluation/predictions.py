@@ -84,7 +84,8 @@ def load_predictions(path: str | Path) -> pd.DataFrame:
     """
     if not next(filter(str.strip, read_lines(path)), "").lstrip().startswith(("{", "[")):
         return _by_line(list(read_lines(path)))
-    rows, unnamed = [], []
+    rows: list[tuple[Any, ...]] = []
+    unnamed = []
     for number, record in enumerate(read_jsonl(path), start=1):
         id_, fields = identified(record)
         listed = [fields[name] for name in _LIST_COLUMNS if fields.get(name) is not None]

@@ -58,7 +58,7 @@ def load_samples(path: str | Path) -> pd.DataFrame:
         raise ValueError(f"{path} holds no samples.")
     table = _table(rows)
     if all(type(value) in (int, float) for value in temperatures):
-        table["temperature"] = list(map(float, temperatures))
+        table["temperature"] = pd.Series(temperatures, dtype=float)
     return table.assign(**{HASH: tied}) if any(tied) else table
 
 

@@ -133,7 +133,7 @@ def _execute(source: Path, folder: Path, values: dict[str, Any]) -> None:
             quiet = {"PYTHONWARNINGS": "ignore:IProgress not found"}
             await super().start_kernel(**options, env={**quiet, **os.environ, RUN_FOLDER: str(folder)})
 
-        async def shutdown_kernel(self, now: bool = False, restart: bool = False) -> None:
+        async def shutdown_kernel(self, now: bool = False, restart: bool = False) -> None:  # type: ignore[override]
             if isinstance(sys.exception(), KeyboardInterrupt):
                 await _interrupt(self)
             await super().shutdown_kernel(now, restart)

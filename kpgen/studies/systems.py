@@ -41,7 +41,8 @@ def checked(systems: dict[str, str]) -> dict[str, str]:
         return systems
     from kpgen.extraction.rankers import RANKERS  # slow to import
 
-    taken = {"", "greedy", *(one.label.lower() for one in (*AGGREGATIONS.values(), *RANKERS.values()))}
+    taken = {"", "greedy", *(one.label.lower() for one in AGGREGATIONS.values())}
+    taken |= {one.label.lower() for one in RANKERS.values()}
     for label in systems:
         if label.lower() in taken:
             raise ValueError(f"{systems[label]} needs a label of its own, not {label!r}.")
