@@ -103,29 +103,36 @@ def aggregate(
     docs, matcher = as_documents(docs), Matcher(as_convention(convention))
     phrases, scores, selected, present = [], [], [], []
     lists = keyed_samples(samples, docs, matcher, single=bool(built_in and built_in.first_only))
-    for id_, text, (keyed, wording) in zip(stable_ids(docs), matcher.texts(docs), lists, strict=True):
+    numbers = [] if built_in else [_best_first(samples, docs, column) for column in ("logprob", "tokens")]
+    rows = zip(stable_ids(docs), matcher.texts(docs), lists, *numbers, strict=True)
+    for id_, text, (keyed, wording), *own_numbers in rows:
         votes = Counter(chain.from_iterable(keyed))
-        keys = built_in.function(keyed) if built_in else _users_order(method, keyed, wording, matcher)
+        if built_in:
+            keys = built_in.function(keyed)
+        else:
+            worded = [map(wording.__getitem__, keys) for keys in keyed]
+            keys = _users_order(method, list(map(Phrases, worded, *own_numbers)), wording, matcher)
         if built_in and built_in.shuffled:
             Random(f"{seed}:{id_}").shuffle(keys)  # a string seeds by its SHA-512, not by `hash`
+        present.append(matcher.present(keys, text))
+        counts = list(map(votes.__getitem__, keys))
         # The cut is the samples' own, whatever a user's function leaves out or adds.
-        flags = dict(zip(votes, matcher.present(votes, text), strict=True))
-        in_text = sum(compress(votes.values(), flags.values()))
+        voted = (counts, present[-1]) if built_in else (votes.values(), matcher.present(votes, text))
+        in_text = sum(compress(*voted))
         m_pre, m_abs = rounded(in_text, len(keyed)), rounded(votes.total() - in_text, len(keyed))
-        present.append([flags[key] for key in keys] if built_in else matcher.present(keys, text))
         phrases.append([wording[key] for key in keys])
-        scores.append([votes[key] / len(keyed) for key in keys])
+        scores.append([count / len(keyed) for count in counts])
         selected.append(dynamic_cut(present[-1], m_pre, m_abs))
     table = predictions_table(docs, phrases, scores, selected, present)
     # A column, since `attrs` would not survive a merge or a file.
     return table.assign(convention=pd.Series(matcher.convention.name, table.index, "category"))
 
 
-def _users_order(function: Any, keyed: list[Phrases], wording: dict[str, str], matcher: Matcher) -> list[str]:
+def _users_order(function: Any, lists: list[Phrases], wording: dict[str, str], matcher: Matcher) -> list[str]:
     """The keys of the phrases that a user's function returns. `wording` gains any that it made up."""
-    if not any(keyed):
+    if not any(lists):
         return []
-    found = function([Phrases(map(wording.__getitem__, keys), keys.logprob, keys.tokens) for keys in keyed])
+    found = function(lists)
     # A dict of scores would be read in the order of its keys, and a set in no order at all.
     ordered = isinstance(found, Iterable) and not isinstance(found, str | dict | set | frozenset)
     phrases = list(found) if ordered else []
@@ -139,23 +146,21 @@ def _users_order(function: Any, keyed: list[Phrases], wording: dict[str, str], m
 
 def keyed_samples(
     samples: pd.DataFrame, docs: pd.DataFrame, matcher: Matcher, single: bool = False
-) -> Iterable[tuple[list[Phrases], dict[str, str]]]:
+) -> Iterable[tuple[list[list[str]], dict[str, str]]]:
     """Each document's samples, best first, as keys without repeats; and each key's first wording."""
-    columns = _best_first(samples, docs, single)
-    for id_, cells, logprobs, tokens in zip(docs["id"].tolist(), *columns, strict=True):
+    for id_, cells in zip(docs["id"].tolist(), _best_first(samples, docs, "phrases", single), strict=True):
         lists = [phrase_list(cell, id_) for cell in cells]
         distinct = concat(lists)
         keys = matcher.keys(distinct)
         key_of = dict(zip(distinct, keys, strict=True)).__getitem__
-        keyed = (filter(None, dict.fromkeys(map(key_of, phrases))) for phrases in lists)
-        yield (
-            list(map(Phrases, keyed, logprobs, tokens)),
-            dict(zip(reversed(keys), reversed(distinct), strict=True)),
-        )
+        wording = dict(zip(reversed(keys), reversed(distinct), strict=True))
+        yield [list(filter(None, dict.fromkeys(map(key_of, phrases)))) for phrases in lists], wording
 
 
-def _best_first(samples: pd.DataFrame, docs: pd.DataFrame, single: bool) -> list[list[list[Any]]]:
-    """Each document's `phrases`, `logprob` and `tokens`: by perplexity, then by number, and loops last."""
+def _best_first(
+    samples: pd.DataFrame, docs: pd.DataFrame, name: str, single: bool = False
+) -> list[list[Any]]:
+    """Each document's cells of one column: by perplexity, then those without one by number, then loops."""
     if not isinstance(samples, pd.DataFrame) or not {"id", "phrases"} <= set(samples.columns):
         raise ValueError(
             "samples are a DataFrame with the columns 'id' and 'phrases', "
@@ -179,5 +184,5 @@ def _best_first(samples: pd.DataFrame, docs: pd.DataFrame, single: bool) -> list
         order = np.lexsort((arrival, surprise, loops, rows))
     else:
         order = order[np.diff(rows[order], prepend=-1) > 0]
-    columns = samples["phrases"].to_numpy(), numbers("logprob", nan), numbers("tokens", nan)
-    return [by_document(column[order], rows[order], len(docs)) for column in columns]
+    cells = samples[name].to_numpy() if name == "phrases" else numbers(name, nan)
+    return by_document(cells[order], rows[order], len(docs))
