@@ -3,21 +3,27 @@
 import logging
 import math
 from collections.abc import Callable, Mapping, Sequence
-from functools import partial
-from inspect import signature
-from typing import Any, NamedTuple
+from dataclasses import asdict, astuple
+from functools import partial, wraps
+from inspect import Parameter, signature
+from itertools import chain
+from typing import Any, NamedTuple, TypeAlias, TypeVar
 
 import pandas as pd
 from tqdm import tqdm
 
 from kpgen.corpus.documents import as_documents, with_hashes
+from kpgen.generation.backend import Usage
 from kpgen.generation.generate import generate
 from kpgen.generation.store import store_root
 from kpgen.names import check_count
-from kpgen.tagging.tag import Tagger
+from kpgen.tagging.tag import Tagger, settings_among, tag
 from kpgen.tagging.tag_files import Summary, tag_files
 
 log = logging.getLogger(__name__)
+
+Arguments: TypeAlias = dict[str, Any]
+R = TypeVar("R")
 
 
 class Share(NamedTuple):
@@ -59,6 +65,32 @@ def share_out(
     return Share(workers, gpus, cpus)
 
 
+def _with_signature_of(
+    function: Callable[..., R], without: str = "", **more: Any
+) -> Callable[[Callable[[Any, Arguments], R]], Callable[..., R]]:
+    """Give a method the parameters of `function`, `without` one and with `more`, and hand it their values."""
+    own = signature(function)
+    public = own.replace(
+        parameters=[
+            Parameter("self", Parameter.POSITIONAL_ONLY),
+            *(parameter for name, parameter in own.parameters.items() if name != without),
+            *(Parameter(name, Parameter.KEYWORD_ONLY, default=value) for name, value in more.items()),
+        ]
+    )
+
+    def decorate(method: Callable[[Any, Arguments], R]) -> Callable[..., R]:
+        @wraps(method)
+        def call(*args: Any, **kwargs: Any) -> R:
+            bound = public.bind(*args, **kwargs)  # a misspelt name fails before any worker starts
+            bound.apply_defaults()
+            return method(bound.arguments.pop("self"), bound.arguments)
+
+        call.__dict__["__signature__"] = public
+        return call
+
+    return decorate
+
+
 class Cluster:
     """`generate`, `tag` and `tag_files`, with their usual arguments and results, spread over Ray's workers.
 
@@ -82,55 +114,51 @@ class Cluster:
         self.share, self.batch = share_out(nodes(), workers, gpus, cpus), batch
         self._spread = partial(spread, self.share)
 
-    def generate(
-        self, docs: pd.DataFrame, *args: Any, progress: bool = True, **settings: Any
-    ) -> pd.DataFrame:
+    @_with_signature_of(generate)
+    def generate(self, arguments: Arguments) -> pd.DataFrame:
         """`kpgen.generate`. `attrs["usage"]` adds up what the finished batches spent."""
-        signature(generate).bind(docs, *args, **settings)  # a misspelt name fails before any worker starts
-        docs = as_documents(docs)
-        settings |= {"store": store_root(settings.get("store")), "progress": False}
-        parts = self._tables(lambda part: generate(part, *args, **settings), docs, progress)
-        if len(models := {str(part.attrs["model"]) for part in parts}) > 1:
-            log.warning(f"The workers' models differ. Pin revision and dtype: {'; '.join(sorted(models))}")
-        usage = {name: sum(part.attrs["usage"][name] for part in parts) for name in parts[0].attrs["usage"]}
-        return _joined(parts, docs, usage=usage)
+        docs = as_documents(arguments.pop("docs"))
+        settings = arguments | {"store": store_root(arguments["store"]), "progress": False}
 
-    def tag(self, docs: pd.DataFrame, *args: Any, progress: bool = True, **options: Any) -> pd.DataFrame:
+        def draw(part: pd.DataFrame) -> tuple[pd.DataFrame, Usage, dict[str, Any]]:
+            samples = generate(part, **settings)
+            return samples, Usage(**samples.attrs["usage"]), samples.attrs["model"]
+
+        parts, usages, models = zip(*self._batches(draw, docs, arguments["progress"]), strict=True)
+        if len(names := set(map(str, models))) > 1:
+            log.warning(f"The workers' models differ. Pin revision and dtype: {'; '.join(sorted(names))}")
+        # A batch has hashes only if one of its own ids is made up.
+        table = with_hashes(pd.concat(parts, ignore_index=True).infer_objects(), docs)
+        total = Usage(*map(sum, zip(*map(astuple, usages), strict=True)))
+        table.attrs = parts[0].attrs | {"usage": asdict(total)}
+        return table
+
+    @_with_signature_of(tag, progress=True)
+    def tag(self, arguments: Arguments) -> pd.DataFrame:
         """`kpgen.tag`. Styles, samples and lists of terms are read here, and travel to the workers."""
-        docs, tagger = as_documents(docs), Tagger(*args, **_with_store(options))
+        docs, tagger = as_documents(arguments["docs"]), Tagger(**settings_among(_with_store(arguments)))
         tagger.survey([docs])
-        parts = self._tables(tagger, docs, progress)
-        unreadable = {id_: language for part in parts for id_, language in part.attrs["unreadable"].items()}
-        # The longest name is that of a batch whose samples had phrases, if there is one.
-        method = max((part.attrs["method"] for part in parts), key=len)
-        return _joined(parts, docs, method=method, unreadable=unreadable)
+        results = list(chain.from_iterable(self._batches(tagger.results, docs, arguments["progress"])))
+        return tagger.table(docs, results, only_cut=isinstance(arguments["docs"], str))
 
-    def tag_files(self, *args: Any, **options: Any) -> Summary:
+    @_with_signature_of(tag_files, without="spread")
+    def tag_files(self, arguments: Arguments) -> Summary:
         """`kpgen.tag_files`. Reading, resuming and writing stay here, so each phrase has one spelling."""
-        return tag_files(*args, spread=self._spread, **_with_store(options))
+        return tag_files(**_with_store(arguments), spread=self._spread)
 
-    def _tables(
-        self, function: Callable[[pd.DataFrame], pd.DataFrame], docs: pd.DataFrame, progress: bool
-    ) -> list[pd.DataFrame]:
+    def _batches(self, function: Callable[[pd.DataFrame], R], docs: pd.DataFrame, progress: bool) -> list[R]:
         """`function` of each batch, in order. `docs` is a documents table, so its ids are unique."""
         size = max(1, min(self.batch, -(-len(docs) // self.share.workers)))
         starts = range(0, max(1, len(docs)), size)
         batches = ((start, docs.iloc[start : start + size]) for start in starts)
         done = self._spread(lambda batch: (batch[0], function(batch[1])), batches)
-        tables = dict(tqdm(done, total=len(starts), unit=" batches", smoothing=0, disable=not progress))
-        return [tables[start] for start in starts]
+        results = dict(tqdm(done, total=len(starts), unit=" batches", smoothing=0, disable=not progress))
+        return [results[start] for start in starts]
 
 
-def _with_store(options: dict[str, Any]) -> dict[str, Any]:
+def _with_store(options: Arguments) -> Arguments:
     """The options of `tag` with the caller's sample store, since a worker's own default may be another."""
     if options.get("model") is None:
         return options
     generation = dict(options.get("generation") or {})
     return options | {"generation": generation | {"store": store_root(generation.get("store"))}}
-
-
-def _joined(parts: list[pd.DataFrame], docs: pd.DataFrame, **attrs: Any) -> pd.DataFrame:
-    # A batch has hashes only if one of its own ids is made up.
-    table = with_hashes(pd.concat(parts, ignore_index=True).infer_objects(), docs)
-    table.attrs = parts[0].attrs | attrs
-    return table

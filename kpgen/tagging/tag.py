@@ -64,9 +64,11 @@ class Tagger:
         if self.chosen.needs_background and self.background is None:
             self.background = background_sample(collection)
 
-    def __call__(self, docs: pd.DataFrame) -> pd.DataFrame:
-        """The predictions table for a documents table."""
-        results = list(located(docs, self.each(docs)))
+    def results(self, docs: pd.DataFrame) -> list[Tagged]:
+        return list(located(docs, self.each(docs)))
+
+    def table(self, docs: pd.DataFrame, results: Sequence[Tagged], only_cut: bool = False) -> pd.DataFrame:
+        """The predictions table of a whole collection's results, with a warning of what was not read."""
         table = as_table(docs, results)
         unreadable = {
             id_: r.foreign for id_, r in zip(docs["id"].tolist(), results, strict=True) if r.unreadable
@@ -83,7 +85,7 @@ class Tagger:
                 f"attrs['unreadable'] has their ids. {unread_note(Counter(unreadable.values()))}",
                 stacklevel=3,
             )
-        return table
+        return table[table["selected"] | table["phrase"].isna()].reset_index(drop=True) if only_cut else table
 
     def each(self, docs: pd.DataFrame) -> list[Tagged]:
         """The result for each row of a documents table, not yet `located`."""
@@ -188,7 +190,4 @@ def tag(
     """
     tagger, documents = Tagger(**settings_among(locals())), as_documents(docs)
     tagger.survey([documents])
-    table = tagger(documents)
-    if isinstance(docs, str):
-        return table[table["selected"] | table["phrase"].isna()].reset_index(drop=True)
-    return table
+    return tagger.table(documents, tagger.results(documents), only_cut=isinstance(docs, str))

@@ -3,6 +3,7 @@ import pickle
 import signal
 from dataclasses import replace
 from functools import partial
+from inspect import signature
 
 import pandas as pd
 import pytest
@@ -80,7 +81,8 @@ def test_tagging_with_ones_own_style_survives_a_killed_worker(cluster, docs, tmp
             return super().each(part)
 
     monkeypatch.setattr("kpgen.cluster.cluster.Tagger", Noting)
-    spread = cluster.tag(docs, style, progress=False)
+    with pytest.warns(UserWarning, match="cannot read 1 document"):
+        spread = cluster.tag(docs, style, progress=False)
     assert len((tmp_path / "log").read_text().split()) == 5 + 1
 
     with pytest.warns(UserWarning, match="cannot read 1 document"):
@@ -124,6 +126,37 @@ def test_files_are_tagged_as_on_one_machine_with_one_spelling(cluster, tmp_path,
         runner.tag_files(tmp_path / "export.csv", tmp_path / f"{name}.csv", method="union", samples=samples)
     assert (tmp_path / "spread.csv").read_bytes() == (tmp_path / "alone.csv").read_bytes()
     assert pd.read_csv(tmp_path / "spread.csv")["keyphrases"].tolist() == ["tidal power"] * 3
+
+
+@pytest.fixture
+def in_process():
+    """A cluster whose one-document batches run here, last first."""
+    cluster = object.__new__(kpgen.Cluster)
+    cluster.share, cluster.batch = Share(2, 0, 1), 1
+    cluster._spread = lambda function, items: map(function, reversed(list(items)))
+    return cluster
+
+
+@pytest.mark.parametrize("answered", [[], [0], [1]])
+def test_the_method_is_named_for_all_batches_together(in_process, docs, answered):
+    lists = [["tides"] * (row in answered) for row in range(2)]
+    samples = pd.DataFrame({"id": docs["id"][:2], "phrases": lists})
+    with pytest.warns(UserWarning, match=f"no phrase for {2 - len(answered)} of 2"):
+        table = in_process.tag(docs[:2], "author", samples, progress=False)
+    assert table.attrs["method"] == "the author style" + " on stored samples" * len(answered)
+
+
+def test_one_text_gives_its_keyphrases_alone(in_process, docs):
+    text = docs["abstract"][0]
+    pd.testing.assert_frame_equal(in_process.tag(text, progress=False), kpgen.tag(text))
+
+
+@pytest.mark.parametrize(("name", "odd"), [("generate", ""), ("tag", "progress"), ("tag_files", "spread")])
+def test_methods_have_the_parameters_of_their_functions(in_process, name, odd):
+    ours, theirs = (signature(getattr(owner, name)).parameters for owner in (in_process, kpgen))
+    assert [p for p in ours.values() if p.name != odd] == [p for p in theirs.values() if p.name != odd]
+    with pytest.raises(TypeError, match="modle"):
+        getattr(in_process, name)("tides", modle="mine")
 
 
 HEAD, SMALL, LARGE = {"memory": 1e9}, {"CPU": 8}, {"CPU": 32, "GPU": 4}

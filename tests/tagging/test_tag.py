@@ -146,7 +146,7 @@ def test_chunks_give_what_the_whole_gives(method):
     docs = kpgen.load("sample", limit=6)
     tagger = Tagger(method=method)
     tagger.survey([docs[:4], docs[4:]])
-    chunks = pd.concat([tagger(docs[:1]), tagger(docs[1:])], ignore_index=True)
+    chunks = tagger.table(docs, tagger.results(docs[:1]) + tagger.results(docs[1:]))
     pd.testing.assert_frame_equal(chunks, kpgen.tag(docs, method=method), atol=1e-4)
 
 
