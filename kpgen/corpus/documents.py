@@ -24,11 +24,13 @@ from kpgen.readers.columns import (
     is_corpus,
     is_documents,
     plain,
+    written_by_tag,
 )
 from kpgen.text.cleaning import clean
 from kpgen.text.editing import Edited
 
 HASH = "text_hash"  # the column that ties a made-up id to its text
+TAGGED_GOLD = "gold_is_tagged"  # the column that marks gold which `kpgen tag` wrote
 _NOT_ALPHANUMERIC = bytes(code for code in range(128) if not chr(code).isalnum())
 _FILE_NAME = re.compile(r"[^\n\0]{1,250}\.\w{2,7}")
 _TABLE_NAME = re.compile(r"\S+\.(?:csv|tsv|xlsx?|jsonl?|ris|nbib|bib|txt)(?:\.gz)?", re.IGNORECASE)
@@ -87,11 +89,16 @@ def as_documents(
     }
     used = [role[0] for role in found[:4] if role and role[0] not in found.doi]
     optional = {plain(name): name for name in OPTIONAL if name not in header}
+    tagged = written_by_tag(header)
     for column in header:
-        if column not in used:
+        if column in tagged and column not in used:  # under its own name it would pass for gold next time
+            made[f"tagged_{column}"] = table[column].reset_index(drop=True)
+        elif column not in used:
             name = optional.get(plain(column), column)
             clashes = name in STANDARD or (name == "source_id" and not is_documents(header))
             made[f"input_{name}" if clashes else name] = _kept(name, table[column])
+    if any(column in tagged for column in found.gold):
+        made[TAGGED_GOLD] = np.ones(len(table), dtype=bool)
     if "source_id" not in made:
         made["source_id"] = _strings(own_ids)
     if found.year:

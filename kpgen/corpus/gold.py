@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 
 from kpgen.readers.cells import as_text, is_missing
-from kpgen.readers.columns import plain
+from kpgen.readers.columns import SETTLED, plain
 from kpgen.text.cleaning import clean
 
 _QUOTED_LIST = re.compile(r"""\[\s*['"].*|[({]\s*['"].*['"],?\s*[)}]""", re.DOTALL)
@@ -30,6 +30,7 @@ _SEMICOLONS = frozenset(
         "keywords plus",
         "mesh terms",
         "keyword heading",
+        "record keywords",
     }
 )
 # A comma parts nothing within brackets or a chemical's name: `cyst (diagnosis, surgery)`, `1,4-dioxane`.
@@ -71,7 +72,7 @@ def read_gold(table: pd.DataFrame, columns: list[Any]) -> dict[str, list[Any]]:
     golds: list[list[str]] = [[] for _ in range(len(table))]
     for column in reversed(columns):
         cells = table[column].tolist()
-        own = phrase_lists(cells, plain(column), bibtex="citation key" in table)
+        own = phrase_lists(cells, plain(column), "citation key" in table and column != SETTLED["gold"])
         # An empty `keyphrases` is an answer. Other columns are empty where exports were put in one table.
         said = [
             bool(new) or (column == "keyphrases" and not is_missing(cell))

@@ -108,6 +108,8 @@ _EXPORTS = {
         ("extractive keyphrases",), {"abstract": ("document",), "gold": ("extractive keyphrases",)}
     ),
 }
+# What `kpgen tag` adds where files of several layouts share one table, whose header then fits none of them.
+SETTLED = {"gold": "record_keywords", "year": "record_year", "doi": "record_doi"}
 OPTIONAL = ("genre", "stemmed", "as_is", "reader_keyphrases", "author_keyphrases", "alternatives")
 
 
@@ -143,14 +145,17 @@ def layout(header: tuple[Any, ...], columns: Columns = USUAL) -> Layout:
         names.setdefault(plain(column), []).append(column)
     has_tags = not names.keys().isdisjoint(_TEXT_TAGS)  # else `de` may well be German
     usual = {name: names[name] for name in names if has_tags or len(name) > 2 or name == "id"}
-    for name in _predictions(list(names)):
-        usual.pop(name, None)
+    for column in written_by_tag(header):
+        usual.pop(plain(column), None)
     roles = {
         role: [column for name in wanted for column in usual.get(name, ())]
         for role, wanted in (_NAMES | _particulars(list(usual))).items()
     }
     if is_documents(header):
         roles |= {role: [name] for role, name in zip(_ROLES, STANDARD, strict=True)}
+        roles |= {role: [role] for role in ("year", "doi") if role in header}
+    elif "keyphrases note" in names:
+        roles |= {role: [name] for role, name in SETTLED.items() if name in header}
     given = {
         role: [name] if name in header else names.get(plain(name), [])
         for role, name in columns.named().items()
@@ -189,13 +194,15 @@ def is_corpus(header: Sequence[Any]) -> bool:
     return bool(names & {"prmu", "extractive keyphrases"}) or _is_paired(names)
 
 
-def _predictions(names: list[str]) -> list[str]:
-    """The columns that `kpgen tag` wrote, each beside a note. It calls earlier ones `input_...`."""
+def written_by_tag(header: Sequence[Any]) -> list[Any]:
+    """The columns of phrases that `kpgen tag` wrote, and their notes. It calls earlier ones `input_...`."""
+    names = set(map(plain, header))
     if "keyphrases note" not in names:
         return []
-    earlier = [name for name in names if name.startswith("input keyphrases")]
-    all_noted = 2 * sum(" note" in name for name in earlier) >= len(earlier)
-    return ["keyphrases", *earlier] if all_noted else ["keyphrases"]
+    earlier = {name for name in names if name.startswith("input keyphrases")}
+    if 2 * sum(" note" in name for name in earlier) < len(earlier):  # the first has no note: it is the user's
+        earlier.discard("input keyphrases")
+    return [column for column in header if plain(column) in {"keyphrases", "keyphrases note", *earlier}]
 
 
 def _is_paired(names: set[str]) -> bool:

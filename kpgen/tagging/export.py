@@ -15,8 +15,11 @@ from math import nan
 from pathlib import Path
 from typing import Any, NamedTuple, TypeAlias
 
+import pandas as pd
+
 from kpgen.atomic import check_outputs, replacing
-from kpgen.corpus.documents import HASH
+from kpgen.corpus.documents import HASH, as_documents
+from kpgen.readers.columns import SETTLED, Columns
 from kpgen.readers.formats import rows_in
 from kpgen.readers.jsonl import read_jsonl
 from kpgen.readers.listing import list_files
@@ -92,7 +95,7 @@ _DIGITS = 4
 class TaggedRow(NamedTuple):
     id: str
     text_hash: str  # "" unless the id was made up
-    cells: list[Any]  # the user's, one for each of their columns
+    cells: list[Any]  # one for each of the user's columns, and for each `restated` one
     tagged: Tagged
     note: str
     repeat: bool
@@ -178,6 +181,25 @@ def _free(name: str, names: list[str]) -> str:
     return next(choice for choice in choices if choice.lower() not in taken)
 
 
+def restated(spool: Spool, given: Columns) -> dict[str, str]:
+    """The columns to add so that files of several layouts read back alike, each with the documents' own."""
+    fields = {SETTLED["gold"]: "keyphrases", SETTLED["year"]: "year", SETTLED["doi"]: "doi"}
+    header, lost = [*_making_room(spool.columns, _ADDED), *_ADDED], set()
+    for batch in spool if spool.is_mixed else ():
+        joined = batch.table.reindex(columns=spool.columns).set_axis(header[: -len(_ADDED)], axis=1)
+        try:
+            reread = as_documents(joined.reindex(columns=header), given)
+        except ValueError:
+            return fields
+        lost |= {name for name in fields.values() if texts_of(reread, name) != texts_of(batch.docs, name)}
+    return {column: name for column, name in fields.items() if name in lost}
+
+
+def texts_of(docs: pd.DataFrame, name: str) -> list[str]:
+    """A column as cells' text, which is empty if there is no such column."""
+    return list(map(cell_text, docs[name].tolist())) if name in docs else [""] * len(docs)
+
+
 STDOUT = "-"
 
 
@@ -186,12 +208,13 @@ def is_table(out: str | Path) -> bool:
     return out != STDOUT and format_of(out) != ".jsonl"
 
 
-def write_records(out: str | Path, spool: Spool, records: TaggedRows) -> None:
-    sheet = objects(spool.columns, records, own_ids=not spool.other_ids)
+def write_records(out: str | Path, spool: Spool, added: list[str], records: TaggedRows) -> None:
+    columns = [*_making_room(spool.columns, added), *added]
+    sheet = objects(columns, records, own_ids=not spool.other_ids)
     if out == STDOUT:
         _print(listing(records) if sys.stdout.isatty() else json_lines(*sheet))
     elif is_table(out):
-        write(out, wide_table(spool.columns, records, with_ids=not spool.id_columns))
+        write(out, wide_table(columns, records, with_ids=not spool.id_columns))
     else:
         write(out, sheet)
 
@@ -239,7 +262,7 @@ def check_limits(table: str | Path, spool: Spool) -> None:
             stacklevel=3,
         )
     if kind == ".xlsx":
-        xlsx.check_columns(len(spool.columns) + 3)
+        xlsx.check_columns(len(spool.columns) + 3 + len(SETTLED) * spool.is_mixed)
         if spool.records > xlsx.MAX_ROWS:
             warnings.warn(
                 f"a sheet holds {xlsx.MAX_ROWS:,} records, so the rest go in further sheets.", stacklevel=3

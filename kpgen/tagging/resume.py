@@ -140,6 +140,7 @@ class Spool:
         self._repeats, self._digest = Repeats(), blake2b(digest_size=16)
         self.records = 0
         self.columns: list[str] = []
+        self.is_mixed = False  # some records lack some of those columns
         self.id_columns: set[str] = set()  # those that hold every record's id
         self.other_ids = False  # a column called `id` holds something else
         self.oversize: Counter[str] = Counter()  # cells too long for Excel, by column
@@ -152,6 +153,7 @@ class Spool:
         same = {name for name, cells in texts.items() if cells == ids}
         self.id_columns = self.id_columns & same if self.records else same
         self.other_ids |= "id" in texts and "id" not in same
+        self.is_mixed |= self.records > 0 and set(texts) != set(self.columns)
         self.columns += [name for name in texts if name not in self.columns]
         self.oversize.update(
             name for name, cells in texts.items() for cell in cells if len(cell_parts(cell)) > 1

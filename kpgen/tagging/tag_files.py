@@ -76,7 +76,7 @@ def tag_files(
     spread: calls a function on each chunk and yields the results in any order, as a cluster does.
     """
     options = settings_among(locals())
-    inputs = as_paths(paths)
+    inputs, columns = as_paths(paths), Columns(id, title, abstract, encoding=encoding)
     tables = as_paths(path for path in (None if out == export.STDOUT else out, long) if path is not None)
     skip = export.check_paths(tables, None if report is None else Path(report), inputs, _files_among(options))
     if model is not None:
@@ -85,7 +85,7 @@ def tag_files(
 
     with working_folder() as folder, TemporaryFile(dir=folder) as file:
         spool = Spool(file)
-        for table, docs in read_records(inputs, Columns(id, title, abstract, encoding=encoding), CHUNK, skip):
+        for table, docs in read_records(inputs, columns, CHUNK, skip):
             spool.add(table, docs, tagger)
         if out is not None and export.is_table(out):
             export.check_limits(out, spool)
@@ -97,7 +97,8 @@ def tag_files(
             _tag_the_rest(spool, tagger, detailed, done, progress, spread)
             results = _FinishedJob(spool, done, tagger)
             if out is not None:
-                export.write_records(out, spool, results.records)
+                added = export.restated(spool, columns)
+                export.write_records(out, spool, list(added), partial(results.records, added.values()))
             if long is not None:
                 export.write(long, export.long_table(results.records, not export.is_table(long)))
             if overview or report is not None:
@@ -218,10 +219,13 @@ class _FinishedJob:
                 self.summary.count(tagged, bool(repeated), has_abstract)
         self.summary.method = tagger.name(had_samples)
 
-    def records(self) -> Iterator[TaggedRow]:
+    def records(self, restated: Iterable[str] = ()) -> Iterator[TaggedRow]:
         for batch in self._spool:
             results = self._spelt(batch)
             rows = batch.table.reindex(columns=self._spool.columns).to_numpy(object).tolist()
+            for name in restated:
+                for row, text in zip(rows, export.texts_of(batch.docs, name), strict=True):
+                    row.append(text)
             notes = map(note, results, batch.repeats, batch.has_title, batch.has_abstract)
             ids, repeats = batch.docs["id"].tolist(), map(bool, batch.repeats)
             yield from map(TaggedRow, ids, hashes(batch.docs), rows, results, notes, repeats)

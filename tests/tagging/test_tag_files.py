@@ -116,6 +116,43 @@ def test_an_output_can_be_tagged_again_and_keeps_its_gold(suffix):
     assert kpgen.load("twice.jsonl")["keyphrases"][0] == ["wind"]
 
 
+@pytest.mark.parametrize("keywords", ["Keyphrases", "Author Keywords", "Notes"])
+@pytest.mark.parametrize("times", [1, 2])
+def test_kpgens_phrases_never_become_gold_in_a_loaded_table(keywords, times):
+    save("0.csv", [["Title", "Abstract", keywords], EXPORT[1][1:]])
+    for time in range(times):
+        kpgen.tag_files(f"{time}.csv", f"{time + 1}.csv", **FIRST)
+    docs = kpgen.load(f"{times}.csv")
+    assert docs["keyphrases"].tolist() == [[] if keywords == "Notes" else ["wind"]]
+    assert docs["tagged_keyphrases"].tolist() == ["Wind turbines; steel towers"]
+    pd.testing.assert_frame_equal(kpgen.load(docs), docs)  # as every function does with its documents
+
+
+VENDORS = {
+    "cochrane.txt": "Record #1 of 1\nID: CN-1\nTI: Asthma\nYR: 2011\nKY: inhalers; Lung, small\nAB: Air.\n",
+    "ovid.txt": "<1>\nAccession Number\n  7.\nTitle\n  Rye\nSource\n  Crop. 8:1, 2012.\nAbstract\n  Soil.\n",
+    "tags.ovd": "<1. >\nVN  - Ovid\nUI  - 8\nTI  - Oats\nSO  - Crops. 9:1, 2013.\nID  - oats\nAB  - Grain.\n",
+    "wos.txt": "PT J\nTI Tides\nAB Sand.\nID COAST\nPY 2014\nDI 10.1000/t\nUT WOS:1\nER\n",
+    "pubmed.nbib": "PMID- 9\nTI  - Lungs\nAB  - Air.\nDP  - 2015 May\nOT  - Neoplasms, Lung\n",
+    "wos.bib": "@article{a, title={Bees}, abstract={Honey.}, year={2016}, keywords={hives, wax}}\n",
+}
+
+
+@pytest.mark.parametrize("suffix", ["csv", "xlsx", "jsonl"])
+@pytest.mark.filterwarnings("ignore:.*The first is read")
+def test_several_vendors_records_read_back_from_one_table(write, suffix):
+    def read_back(paths):
+        docs = kpgen.load(kpgen.load(paths))
+        return docs[["title", "abstract", "keyphrases", "year", "doi"]].fillna({"doi": ""}).values.tolist()
+
+    files = [write(name, text) for name, text in VENDORS.items()]
+    assert [row[3] for row in read_back(files)] == list(range(2011, 2017))
+    kpgen.tag_files(files[:-1], f"once.{suffix}", **FIRST)
+    assert read_back(f"once.{suffix}") == read_back(files)[:-1]
+    kpgen.tag_files([f"once.{suffix}", files[-1]], f"twice.{suffix}", **FIRST)
+    assert read_back(f"twice.{suffix}") == read_back(files)
+
+
 def test_a_folder_does_not_stand_for_earlier_outputs_or_lists_of_terms():
     Path("reports").mkdir()
     Path("reports/wind.txt").write_text("Wind turbines need steel towers.")
