@@ -1,149 +1,89 @@
-"""Rebuild the shipped styles from train and validation splits: python benchmarks/rebuild_styles.py
+"""Rebuild the shipped styles: python benchmarks/rebuild_styles.py CORPUS WORK [--adapter]
 
-The network is trained twice. First the documents that have SmolLM2 samples are held out, since calibration
-and fusion must see the mistakes that it makes on new text. Then it is trained on everything.
+CORPUS is a folder of NAME.train.jsonl[.gz] and NAME.validation.jsonl[.gz], with a title, an abstract and
+keyphrases in each line. The long stages are kept in the folder WORK, so a rerun goes on where one stopped.
 """
 
 import argparse
-import re
+import json
+import os
 from dataclasses import replace
-from functools import cache
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from sklearn.metrics import average_precision_score
+from style_data import Corpus, documents, word_classes
+from style_frozen import FrozenNetwork, FrozenRecipe, States, wanted
+from style_training import Recipe, held_out, save, trained
+from style_tuning import held_out_documents, tuned, untuned
 
-import kpgen
-from kpgen.corpus.loading import on_hand
+from kpgen.atomic import replacing
 from kpgen.engine.devices import choose_device
-from kpgen.styles.encoder import Encoder, source_of
-from kpgen.styles.fusion import fit_fusion, votes_of
-from kpgen.styles.labels import gold_hashes, prepared
-from kpgen.styles.logistic import calibration, logit
-from kpgen.styles.pooled import Recipe, train_styles
-from kpgen.styles.ranking import chances
+from kpgen.styles.encoder import loaded_encoder, loaded_tokenizer, pretrained
 from kpgen.styles.style import load_style, shipped_path
 
-ENCODER, LAYERS = "sentence-transformers/all-MiniLM-L6-v2", 4
-SPLITS = {
-    "reader": [("inspec", "train"), ("inspec", "validation")],
-    "author": [("kp20k", "validation"), ("krapivin", "validation")],
-}
-MOST_OF_A_SPLIT = 1000
-# Weak and strong samples, so that fusion learns to judge a model by how well it agrees with the style.
-DRAWS = [
-    ({"model": "HuggingFaceTB/SmolLM2-1.7B-Instruct", "n": 4}, {"inspec": 80, "kp20k": 120}),
-    ({"model": "HuggingFaceTB/SmolLM2-360M-Instruct", "n": 10, "examples": 3}, {"inspec": 80, "kp20k": 120}),
-    ({"model": "HuggingFaceTB/SmolLM2-360M-Instruct", "n": 10}, {"inspec": 53, "kp20k": 80}),
-]
-# The strongest single list that these models give, for every held-out document.
-GREEDY = {"model": DRAWS[0][0]["model"], "n": 1, "temperature": 0, "examples": 3, "mode": "fast"}
+READER = load_style("reader")
 
 
-def marks(title, abstract):
-    """A document's title and its runs of six words, in a form that all editions of a text share."""
-    title, words = (re.findall("[a-z]+", text.lower().replace("<digit>", "")) for text in (title, abstract))
-    return "".join(title), {" ".join(words[at : at + 6]) for at in range(len(words) - 5)}
+def read_documents(corpus, work):
+    path = work / "documents.jsonl"
+    if not path.exists():
+        docs = documents(corpus)
+        docs["classes"] = word_classes(docs, loaded_tokenizer(READER))
+        with replacing(path) as partial:
+            docs.to_json(partial, orient="records", lines=True, force_ascii=False)
+    return pd.read_json(path, lines=True, dtype=False)
 
 
-@cache
-def test_marks():
-    names = {"inspec", "kp20k", "krapivin", "semeval2010"}
-    names |= {name for name, splits in on_hand().items() if "test" in splits}
-    docs = pd.concat(kpgen.load(name, "test") for name in sorted(names))
-    titles, runs = zip(*map(marks, docs["title"], docs["abstract"]), strict=True)
-    return set(titles) - {""}, set().union(*runs)
+def train_frozen(docs, work, recipe, device):
+    corpus = Corpus(docs, loaded_tokenizer(READER), os.cpu_count(), wanted(docs))
+    encoder = loaded_encoder(READER, device)
+    network = FrozenNetwork(corpus, States(corpus.examples, encoder, work), encoder, READER, recipe)
+    network.train_head()
+    network.train_bank()
+    save(network, corpus, held_out(network, corpus), work, "frozen")
 
 
-def in_a_test_split(title, abstract):
-    (title, runs), (test_titles, test_runs) = marks(title, abstract), test_marks()
-    return title in test_titles or len(runs & test_runs) > len(runs) / 3
+def train_adapter(docs, work, recipe, device):
+    corpus = Corpus(docs, loaded_tokenizer(READER), os.cpu_count())
+    network = trained(corpus, recipe, choose_device(device), work / "adapter.checkpoint")
+    save(network, corpus, held_out(network, corpus), work, "adapter")
 
 
-@cache
-def training_split(name, split):
-    docs = kpgen.load(name, split).head(MOST_OF_A_SPLIT)
-    kept = docs[[not in_a_test_split(*text) for text in zip(docs["title"], docs["abstract"], strict=True)]]
-    print(
-        f"{name}.{split}: {len(kept):,} documents, without {len(docs) - len(kept)} that are in a test split"
-    )
-    return kept
-
-
-def sampled(style):
-    """For each draw, the options of `generate` and the validation documents that it is made on."""
-    for seed, (options, counts) in enumerate(DRAWS):
-        for name in counts:
-            if (name, "validation") in SPLITS[style]:
-                drawn = kpgen.load(name, "validation", limit=counts[name], seed=seed)
-                yield options, drawn[drawn["id"].isin(training_split(name, "validation")["id"])]
-
-
-def documents(style):
-    """A style's documents: those to train on first, and those held out."""
-    docs = pd.concat(training_split(*split) for split in SPLITS[style])
-    held_out = pd.concat(drawn for _, drawn in sampled(style)).drop_duplicates("id")
-    return docs[~docs["abstract"].isin(held_out["abstract"])], held_out
-
-
-def trained(whole, device, folder=None):
-    """The uncalibrated styles. With a folder, they are kept there and a rerun reads them."""
-    files = [Path(folder or "", "whole" if whole else "first", f"{style}.style") for style in SPLITS]
-    if folder and all(file.exists() for file in files):
-        return list(map(load_style, files))
-    source = source_of(ENCODER, LAYERS)
-    tokenizer = Encoder(source, device).tokenizer
-    parts = {style: pd.concat(documents(style)[: 2 if whole else 1]) for style in SPLITS}
-    styles = train_styles(
-        {name: prepared(docs, tokenizer) for name, docs in parts.items()}, source, Recipe(), device
-    )
-    for style, file in zip(styles, files, strict=True):
-        if folder:
-            file.parent.mkdir(parents=True, exist_ok=True)
-            style.save(file)
-    return styles
-
-
-def calibrated(style, calibration):
-    return replace(style, description=style.description.model_copy(update={"calibration": calibration}))
-
-
-def held_out_calibration(first):
-    """The slope and shift. It prints the scores that benchmarks/style_designs.py gives other designs."""
-    docs = documents(first.name)[1]
-    found = list(chances(docs, first))
-    gold = [np.isin(own.hashes, hashes) for own, (hashes, _) in zip(found, gold_hashes(docs), strict=True)]
-    gold, logits = np.concatenate(gold), logit(np.concatenate([own.probabilities for own in found]))
-    slope_and_shift = calibration(logits, gold)
-    f1 = kpgen.evaluate(kpgen.tag(docs, calibrated(first, slope_and_shift)), docs)["present/f1@m"]
-    precision = 100 * average_precision_score(gold, logits)
-    print(f"{first.name}, {len(docs)} held out: F1@M {f1:.1f}, AP {precision:.1f}")
-    return slope_and_shift
-
-
-def fusion_cases(first):
-    """Each held-out document with one, two, four and all of its samples, so that any number can be fused."""
-    for options, docs in [*sampled(first.name), (GREEDY, documents(first.name)[1])]:
-        samples = kpgen.generate(docs, max_tokens=150, **options)
-        found, gold = list(chances(docs, first)), [hashes for hashes, _ in gold_hashes(docs)]
-        subsets = {(0,), (1,), (2, 3), (0, 1, 2, 3), tuple(range(options["n"]))}
-        for numbers in sorted(numbers for numbers in subsets if max(numbers) < options["n"]):
-            votes = votes_of(samples[samples["sample"].isin(numbers)], docs)
-            yield from ((first, *case) for case in zip(found, votes, gold, strict=True))
+def finished(docs, work, name, recipe):
+    network, found = (dict(np.load(work / f"{name}.{kind}.npz")) for kind in ("network", "held-out"))
+    sources = held_out_documents(found, docs, READER)
+    if name == "adapter":
+        return tuned(untuned(network, docs, pretrained(recipe.encoder, recipe.layers)), sources, docs)
+    styles = untuned(network, docs, READER.description.encoder)
+    # The reader's own memory holds the held-out documents, so its ranker is fitted with one that does not.
+    memories = styles["reader"].memories[0], READER.memories[1]
+    styles["reader"] = replace(styles["reader"], description=READER.description, memories=memories)
+    styles = tuned(styles, sources, docs, calibrated=["reader"])
+    return styles | {"reader": replace(styles["reader"], memories=READER.memories)}
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--keep", metavar="DIR", help="keep the trained networks here, and reuse them")
-    folder, device = parser.parse_args().keep, choose_device("auto")
-    firsts = [calibrated(first, held_out_calibration(first)) for first in trained(False, device, folder)]
-    fusion = fit_fusion(case for first in firsts for case in fusion_cases(first))
-    for first, whole in zip(firsts, trained(True, device, folder), strict=True):
-        replace(calibrated(whole, first.description.calibration), fusion=fusion).save(
-            shipped_path(first.name)
-        )
-        print(f"Wrote {shipped_path(first.name)}")
+    add = parser.add_argument
+    add("corpus", type=Path)
+    add("work", type=Path)
+    add("--adapter", action="store_true", help="train a new adapter too, which takes a GPU or many hours")
+    add("--change", type=json.loads, default={}, help='to the recipe, like {"steps": 40000}')
+    add("--device", default="auto")
+    add("--out", type=Path, default=shipped_path("author").parent, help="default: over the shipped styles")
+    arguments = parser.parse_args()
+    name, train, kind = (
+        ("adapter", train_adapter, Recipe) if arguments.adapter else ("frozen", train_frozen, FrozenRecipe)
+    )
+    work, recipe = arguments.work, kind(**arguments.change)
+    work.mkdir(parents=True, exist_ok=True)
+    docs = read_documents(arguments.corpus, work)
+    if not (work / f"{name}.held-out.npz").exists():
+        train(docs, work, recipe, arguments.device)
+    for style in finished(docs, work, name, recipe).values():
+        style.save(arguments.out / f"{style.name}.style")
+        print(f"Wrote {arguments.out / style.name}.style")
 
 
 if __name__ == "__main__":

@@ -15,7 +15,7 @@ _HOMES = {
     "parse": "generation.parser",
     "aggregate": "aggregation",
     "tag": "tagging.tag",
-    "fit": "styles.fit",
+    "fit": "styles.fitting",
     "tag_files": "tagging.tag_files",
     "extract": "extraction.extract",
     "derive_stop_words": "extraction.stop_words",

@@ -24,6 +24,11 @@ def add_to(commands: Any) -> None:
     add("-o", "--out", required=True, metavar="STYLE", help="the file to write")
     add("--style", metavar="NAME|PATH", help="the style to start from (default: whichever suits the records)")
     add("--encoder", metavar="NAME|FOLDER", help="another encoder, such as a multilingual one")
+    add(
+        "--keep-keywords",
+        action="store_true",
+        help="offer the records' keywords as absent phrases; the style's file then holds them as text",
+    )
     add("--split", default="train", help="the benchmark's split (default: train)")
     add("--limit", type=int, metavar="N", help="fit on this many of the labelled records")
     add("--seed", type=int, default=0, help="the seed of that draw and of the folds (default: 0)")
@@ -39,7 +44,7 @@ def _fit(arguments: argparse.Namespace) -> None:
     check_outputs([arguments.out], inputs=list_files(paths) if paths else [])
     split = "test" if arguments.files == ["sample"] else arguments.split  # the sample has no other
     docs, _ = records.load_labelled(arguments.files, split, arguments)
-    options = {name: getattr(arguments, name) for name in ("encoder", "seed", "device")}
+    options = {name: getattr(arguments, name) for name in ("encoder", "keep_keywords", "seed", "device")}
     style = kpgen.fit(docs, arguments.style, progress=sys.stderr.isatty(), **options)
     style.save(arguments.out)
     print(style)

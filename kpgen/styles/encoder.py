@@ -1,4 +1,4 @@
-"""The pretrained encoder under a style, with the low-rank changes that the style makes to it."""
+"""The pretrained encoder under a style, with the style's LoRA adapter (Hu et al. 2022)."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
@@ -10,67 +10,50 @@ from typing import Any
 import numpy as np
 import torch
 from torch import Tensor, nn
-from torch.nn.utils import parametrize
-from transformers import AutoConfig, AutoModel, AutoTokenizer
+from transformers import AttentionInterface, AttentionMaskInterface, AutoConfig, AutoModel, AutoTokenizer
+from transformers.masking_utils import sdpa_mask
 from transformers.utils import logging
 
+from kpgen.engine.cpu.loops import array, softmax
 from kpgen.engine.cpu.packing import PackedLinear, can_pack, pack
-from kpgen.engine.devices import has_bfloat16
+from kpgen.engine.devices import choose_device, has_bfloat16
 from kpgen.engine.hub import pinned, without_loading_bar
-from kpgen.styles.attention import IMPLEMENTATION
-from kpgen.styles.passages import MAX_PIECES, Passage
-from kpgen.styles.style import Source, Style, checksum
+from kpgen.styles.passages import MAX_TOKENS, Passage
+from kpgen.styles.style import Pretrained, Style, checksum
 
 # Lengths are padded to a multiple of this, and only equal ones share a batch, so no other text moves a score.
 _LENGTH_STEP = 32
-_BATCH_PIECES = {"cpu": 1024, "cuda": 65536}
+_CPU_TOKENS, _GPU_TOKENS = 1024, 16384  # in a batch
+_GPU_BYTES = 2**30  # for the weights and a batch
+_ATTENTION = "kpgen_encoder"
 
 
-def source_of(encoder: str | Path, layers: int | None = None) -> Source:
+def pretrained(encoder: str | Path, layers: int | None = None) -> Pretrained:
     """The present version of an encoder on the hub or in a folder. By default two thirds of it are used."""
     name, version = pinned(encoder)
     revision = None if Path(name).is_absolute() else version
     config = AutoConfig.from_pretrained(name, revision=revision, trust_remote_code=False)
-    if config.is_encoder_decoder or getattr(config, "max_position_embeddings", 0) < MAX_PIECES + 2:
-        raise ValueError(f"{encoder} is not an encoder like BERT that reads {MAX_PIECES + 2} tokens.")
-    source = Source(name=name, revision=revision, layers=layers or -(-2 * config.num_hidden_layers // 3))
+    if config.is_encoder_decoder or getattr(config, "max_position_embeddings", 0) < MAX_TOKENS + 2:
+        raise ValueError(f"{encoder} is not an encoder like BERT that reads {MAX_TOKENS + 2} tokens.")
+    source = Pretrained(name=name, revision=revision, layers=layers or -(-2 * config.num_hidden_layers // 3))
     return source.model_copy(update={"digest": _digest(_read(source)[0])})
 
 
 class Encoder:
-    """A model like BERT, to be loosened for training or frozen for use."""
+    """The first layers of a model like BERT."""
 
-    def __init__(self, source: Source, device: torch.device) -> None:
+    def __init__(self, source: Pretrained, device: torch.device) -> None:
         self.model, tokenizer = _read(source)
         if _digest(self.model) != source.digest:
             raise ValueError(f"{source.name} no longer has the weights that this style was fitted on.")
         self.model.requires_grad_(False).to(device)
         self.device, self.width = device, self.model.config.hidden_size
         self.padding, self.blank = tokenizer.pad_token_id, tokenizer.mask_token_id
-        self.tokenizer = tokenizer.backend_tokenizer
-        self.tokenizer.no_padding()
-        self.tokenizer.no_truncation()
-        # A user's `[SEP]` is text like any other.
-        self.tokenizer.encode_special_tokens = True
-
-    def loosen(self, rank: int) -> list[nn.Parameter]:
-        """Give each linear layer a low-rank change to train (Hu et al. 2022)."""
-        for layer in self._linears().values():
-            parametrize.register_parametrization(layer, "weight", _LowRank(layer.weight, rank), unsafe=True)
-        return [parameter for parameter in self.model.parameters() if parameter.requires_grad]
-
-    def adapter(self) -> dict[str, np.ndarray]:
-        """The changes that `loosen` added, as they stand."""
-        layers = filter(lambda item: parametrize.is_parametrized(item[1]), self._linears().items())
-        return {
-            f"{name}.{part}": factor.detach().cpu().half().numpy()
-            for name, layer in layers
-            for part, factor in layer.parametrizations.weight[0].named_parameters()
-        }
+        self.tokenizer = _plain(tokenizer)
 
     def freeze(self, adapter: Mapping[str, np.ndarray]) -> "Encoder":
-        """Fold an adapter into the weights, and lay them out for speed."""
-        for name, layer in self._linears().items():
+        """Merge a LoRA adapter into the weights, and lay them out for speed."""
+        for name, layer in self.linears().items():
             if adapter:
                 up, down = (
                     torch.tensor(adapter[f"{name}.{part}"]).to(layer.weight) for part in ("up", "down")
@@ -79,79 +62,103 @@ class Encoder:
         if self.device.type == "cpu":
             self.model.to(torch.bfloat16 if has_bfloat16(self.device) else torch.float32)
             with _quietly():  # an architecture with attention of its own keeps that
-                self.model.set_attn_implementation(IMPLEMENTATION)
+                self.model.set_attn_implementation(_ATTENTION)
             if can_pack(self.model.dtype):
                 pack(self.model, PackedLinear)
         return self
 
     def __call__(self, passages: Sequence[Passage], masked: float = 0) -> Tensor:
-        """A state for each piece, passage after passage. Training hides a `masked` share of the pieces."""
-        lengths = torch.tensor([len(passage.pieces) for passage in passages])
+        """A state for each token, passage after passage. Training hides a `masked` share of the tokens."""
+        lengths = torch.tensor([len(passage.tokens) for passage in passages])
         real = torch.arange(max(map(_padded_length, passages))) < lengths[:, None]
-        pieces = torch.full(real.shape, self.padding)
-        pieces[real] = torch.cat([torch.from_numpy(passage.pieces) for passage in passages])
+        tokens = torch.full(real.shape, self.padding)
+        tokens[real] = torch.cat([torch.from_numpy(passage.tokens) for passage in passages])
         if masked:
-            pieces[torch.rand(pieces.shape) < masked] = self.blank
+            tokens[torch.rand(tokens.shape) < masked] = self.blank
         real = real.to(self.device)
-        return self.model(pieces.to(self.device), real).last_hidden_state[real]
+        return self.model(tokens.to(self.device), real).last_hidden_state[real]
 
     @torch.no_grad()
     def states(self, passages: Sequence[Passage]) -> list[Tensor]:
-        """For each passage, a state for each of its pieces."""
+        """For each passage, a state for each of its tokens."""
         states: dict[int, Tensor] = {}
-        rows = sorted(range(len(passages)), key=lambda row: len(passages[row].pieces))
+        rows = sorted(range(len(passages)), key=lambda row: len(passages[row].tokens))
         for length, equals in groupby(rows, lambda row: _padded_length(passages[row])):
-            group, size = list(equals), _BATCH_PIECES[self.device.type] // length
+            group, size = list(equals), (_CPU_TOKENS if self.device.type == "cpu" else _GPU_TOKENS) // length
             for batch in (group[start : start + size] for start in range(0, len(group), size)):
                 chosen = [passages[row] for row in batch]
-                parts = self(chosen).split([len(passage.pieces) for passage in chosen])
+                parts = self(chosen).split([len(passage.tokens) for passage in chosen])
                 states.update(zip(batch, parts, strict=True))
         return [states[row] for row in range(len(passages))]
 
-    def _linears(self) -> dict[str, Any]:
+    def linears(self) -> dict[str, Any]:
+        """The layers that an adapter changes."""
         layers = self.model.named_modules()
         return {name: layer for name, layer in layers if isinstance(layer, nn.Linear) and ".layer." in name}
 
 
-_loaded: dict[tuple[Source, str, torch.device], Encoder] = {}
+_loaded: dict[tuple[Pretrained, str, torch.device], Encoder] = {}
 
 
-def loaded_encoder(style: Style, device: torch.device) -> Encoder:
+def loaded_encoder(style: Style, device: str) -> Encoder:
     """A style's encoder, frozen. It stays loaded until another is asked for, and fitted styles share it."""
-    key = style.description.encoder, checksum(style.adapter), device
+    chosen = choose_device(device, needs=_GPU_BYTES)
+    chosen = (
+        chosen if chosen.type == "cuda" else torch.device("cpu")
+    )  # Apple's GPUs lack the head's operations
+    key = style.description.encoder, checksum(style.adapter), chosen
     if key not in _loaded:
         _loaded.clear()
-        _loaded[key] = Encoder(style.description.encoder, device).freeze(style.adapter)
+        _loaded[key] = Encoder(style.description.encoder, chosen).freeze(style.adapter)
     return _loaded[key]
 
 
-class _LowRank(nn.Module):
-    def __init__(self, weight: Tensor, rank: int) -> None:
-        super().__init__()
-        outputs, inputs = weight.shape
-        self.down = nn.Parameter((torch.randn(rank, inputs) / inputs**0.5).to(weight))
-        self.up = nn.Parameter(weight.new_zeros(outputs, rank))
+def loaded_tokenizer(style: Style) -> Any:
+    """The tokenizer of a style's encoder, without the weights."""
+    source = style.description.encoder
+    with _loading(source):
+        return _plain(
+            AutoTokenizer.from_pretrained(source.name, revision=source.revision, trust_remote_code=False)
+        )
 
-    def forward(self, weight: Tensor) -> Tensor:
-        return torch.addmm(weight, self.up, self.down)
+
+def _plain(tokenizer: Any) -> Any:
+    backend = tokenizer.backend_tokenizer
+    backend.no_padding()
+    backend.no_truncation()
+    backend.encode_special_tokens = True  # a user's `[SEP]` is text like any other
+    return backend
+
+
+def _attend(
+    module: Any, query: Tensor, key: Tensor, value: Tensor, mask: Tensor | None, scaling: float, **_: Any
+) -> tuple[Tensor, None]:
+    """Attention on a CPU, one passage at a time, so that its scores stay in the processor's cache."""
+    visible = np.ones((len(query), 1, 1, key.shape[2]), bool) if mask is None else mask.contiguous().numpy()
+    outputs = []
+    for queries, keys, values, seen in zip(query, key, value, visible, strict=True):
+        weights = queries.bmm(keys.mT)
+        softmax(array(weights), seen, scaling)
+        outputs.append(weights.bmm(values).transpose(0, 1))
+    return torch.stack(outputs), None
+
+
+AttentionInterface.register(_ATTENTION, _attend)
+AttentionMaskInterface.register(_ATTENTION, sdpa_mask)
 
 
 def _padded_length(passage: Passage) -> int:
-    return -(-len(passage.pieces) // _LENGTH_STEP) * _LENGTH_STEP
+    return -(-len(passage.tokens) // _LENGTH_STEP) * _LENGTH_STEP
 
 
-def _read(source: Source) -> tuple[Any, Any]:
+def _read(source: Pretrained) -> tuple[Any, Any]:
     options: dict[str, Any] = {"revision": source.revision, "trust_remote_code": False}
-    try:
-        with _quietly():
-            config = AutoConfig.from_pretrained(source.name, num_hidden_layers=source.layers, **options)
-            model = AutoModel.from_pretrained(
-                source.name, config=config, dtype=torch.float32, use_safetensors=True, **options
-            )
-            tokenizer = AutoTokenizer.from_pretrained(source.name, **options)
-    except OSError as error:
-        reason = " ".join(str(error).split())
-        raise OSError(f"cannot load the encoder {source.name}, which is downloaded once. {reason}") from None
+    with _loading(source):
+        config = AutoConfig.from_pretrained(source.name, num_hidden_layers=source.layers, **options)
+        model = AutoModel.from_pretrained(
+            source.name, config=config, dtype=torch.float32, use_safetensors=True, **options
+        )
+        tokenizer = AutoTokenizer.from_pretrained(source.name, **options)
     model.pooler = None
     return model, tokenizer
 
@@ -160,6 +167,16 @@ def _digest(model: Any) -> str:
     """A hash of the first numbers of each weight, rounded so that a half-precision copy is the same."""
     firsts = [weight.flatten()[:64] for _, weight in sorted(model.named_parameters())]
     return sha256(torch.cat(firsts).detach().half().numpy().tobytes()).hexdigest()[:16]
+
+
+@contextmanager
+def _loading(source: Pretrained) -> Iterator[None]:
+    try:
+        with _quietly():
+            yield
+    except OSError as error:
+        reason = " ".join(str(error).split())
+        raise OSError(f"cannot load the encoder {source.name}, which is downloaded once. {reason}") from None
 
 
 @contextmanager

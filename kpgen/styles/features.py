@@ -1,24 +1,74 @@
 """What is known of a candidate without the encoder: its shape, place and repeats, and what is remembered."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
 
 import numpy as np
 
-from kpgen.styles import memory as m
-from kpgen.styles import words as w
-from kpgen.styles.candidates import CHARACTERS_IN_WORD, MAX_WORDS, Candidates
-from kpgen.styles.memory import Memory
-from kpgen.styles.words import Words
+from kpgen.styles import ngrams as w
+from kpgen.styles.ngrams import CHARACTERS_IN_WORD, MAX_WORDS, NGrams, WordArrays
 
 # The columns of each kind of evidence. Stored styles depend on their order and scale.
 COLUMNS = {"shape": slice(0, 16), "place": slice(16, 23), "repeats": slice(23, 31), "memory": slice(31, 55)}
 COUNT = COLUMNS["memory"].stop
+# A word or phrase has one count of documents in each column. It is chosen where it occurs and is gold.
+OCCURS, CHOSEN, GOLD, IN_GOLD = range(4)
+
+
+class Memory(NamedTuple):
+    """How often words and phrases occurred in labelled documents, and were gold: by hash, not as text."""
+
+    hashes: np.ndarray  # sorted
+    counts: np.ndarray
+    documents: np.ndarray  # a hash of each one's text
+
+    def look_up(self, hashes: np.ndarray) -> np.ndarray:
+        if not len(self.hashes):
+            return np.zeros((len(hashes), 4), int)
+        at = np.minimum(np.searchsorted(self.hashes, hashes), len(self.hashes) - 1)
+        return self.counts[at].astype(int) * (self.hashes[at] == hashes)[:, None]
+
+    def holds(self, document: "Memory") -> bool:
+        return document.documents[0] in self.documents
+
+    def learning(self, documents: Iterable["Memory"]) -> "Memory":
+        """This memory with those of further documents, less what `known` would ignore."""
+        parts = [self, *(document for document in documents if not self.holds(document))]
+        all_hashes, all_counts, texts = (np.concatenate(field) for field in zip(*parts, strict=True))
+        hashes, rows = np.unique(all_hashes, return_inverse=True)
+        counts = np.stack([np.bincount(rows, column, len(hashes)) for column in all_counts.T], axis=1)
+        kept = known(counts).any(axis=1)
+        return Memory(hashes[kept], counts[kept].astype(np.min_scalar_type(len(texts))), texts)
+
+
+EMPTY = Memory(np.zeros(0, np.int64), np.zeros((0, 4), np.uint8), np.zeros(0, np.int64))
+
+
+def of_document(words: np.ndarray, phrases: np.ndarray, gold: np.ndarray, gold_words: np.ndarray) -> Memory:
+    """The memory of one document, from the hashes of its words, its candidates, its gold and their words."""
+    text = np.union1d(phrases, words)
+    hashes = np.unique(np.r_[text, gold, gold_words])
+    occurs, is_gold = np.isin(hashes, text), np.isin(hashes, gold)
+    counts = np.stack([occurs, occurs & is_gold, is_gold, np.isin(hashes, gold_words)], axis=1)
+    return Memory(hashes, counts.astype(np.uint8), words.sum(keepdims=True))
+
+
+def known(counts: np.ndarray) -> np.ndarray:
+    """Counts without those of what occurred only once or twice and was never gold: that is most of them."""
+    return counts * ((counts[:, OCCURS] > 2) | (counts[:, GOLD] > 0) | (counts[:, IN_GOLD] > 0))[:, None]
+
+
+def counts_without(memory: Memory, hashes: np.ndarray, itself: Sequence[Memory]) -> np.ndarray:
+    """The counts as if some documents had never been learned. Else their own gold would leak to them."""
+    counts = memory.look_up(hashes)
+    own = [document.look_up(hashes) for document in itself if memory.holds(document)]
+    return known(np.maximum(counts - sum(own), 0)) if own else counts
 
 
 def features_of(
-    words: Words, found: Candidates, memories: Sequence[Memory], itself: Memory | None = None
+    words: WordArrays, found: NGrams, memories: Sequence[Memory], itself: Sequence[Memory] = ()
 ) -> np.ndarray:
-    """A row for each candidate. A labelled document gives its own memory as `itself`."""
+    """A row for each candidate. A labelled document gives its own memory, and its copies', as `itself`."""
     pool = Pooling(found)
     columns = [*shape(words, pool), *place(words, pool), *repeats(words, pool)]
     for memory in memories:
@@ -29,7 +79,7 @@ def features_of(
 class Pooling:
     """Moves values from words to candidates. All occurrences of a candidate have the same stems."""
 
-    def __init__(self, found: Candidates) -> None:
+    def __init__(self, found: NGrams) -> None:
         self.found = found
         self.count = np.diff(np.r_[found.bounds, len(found.owner)])
         self.first, self.last = found.first[found.bounds], found.last[found.bounds]
@@ -51,7 +101,7 @@ class Pooling:
         return np.bincount(self.found.owner, of_occurrences, len(self.count)) / self.count
 
 
-def shape(words: Words, pool: Pooling) -> list[np.ndarray]:
+def shape(words: WordArrays, pool: Pooling) -> list[np.ndarray]:
     """Length, capitals, brackets, and whether an edge cuts a compound or a longer run of content words."""
     first, last = pool.found.first, pool.found.last
     kinds = np.r_[words.kinds, w.MARK]  # the last also stands before the first
@@ -75,7 +125,7 @@ def shape(words: Words, pool: Pooling) -> list[np.ndarray]:
     ]
 
 
-def place(words: Words, pool: Pooling) -> list[np.ndarray]:
+def place(words: WordArrays, pool: Pooling) -> list[np.ndarray]:
     """Where a candidate first and last occurs, and how much of it is in the title."""
     final = pool.found.first[pool.found.bounds + pool.count - 1]
     total = len(words.stems)
@@ -92,7 +142,7 @@ def place(words: Words, pool: Pooling) -> list[np.ndarray]:
     ]
 
 
-def repeats(words: Words, pool: Pooling) -> list[np.ndarray]:
+def repeats(words: WordArrays, pool: Pooling) -> list[np.ndarray]:
     """How often a candidate and its words occur, and how much of that one longer phrase accounts for."""
     found = pool.found
     _, word, frequency = np.unique(words.stems, return_inverse=True, return_counts=True)
@@ -110,19 +160,19 @@ def repeats(words: Words, pool: Pooling) -> list[np.ndarray]:
     ]
 
 
-def remembered(words: Words, pool: Pooling, memory: Memory, itself: Memory | None) -> list[np.ndarray]:
+def remembered(
+    words: WordArrays, pool: Pooling, memory: Memory, itself: Sequence[Memory]
+) -> list[np.ndarray]:
     """How common a candidate and its words were, and how often they were gold."""
     hashes = np.r_[pool.found.hashes, words.stems]
-    counts = memory.look_up(hashes)
-    if itself and memory.holds(itself):  # or a labelled document would be told its own answers
-        counts = m.known(np.maximum(counts - itself.look_up(hashes), 0))
+    counts = counts_without(memory, hashes, itself)
     phrase, word = np.split(counts.T, [len(pool.count)], axis=1)
     # Each rate starts from a small one, which counts for two documents.
     return [
-        np.log1p(phrase[m.OCCURS]) / 3,
-        np.log1p(phrase[m.GOLD]),
-        phrase[m.GOLD] > 0,
-        np.log((phrase[m.CHOSEN] + 0.2) / (phrase[m.OCCURS] + 2) * 10) / 2,
-        *pool.spread(np.log((word[m.OCCURS] + 1) / (len(memory.documents) + 100)) / 3 + 1.5),
-        *pool.spread(np.log((word[m.IN_GOLD] + 0.6) / (word[m.OCCURS] + 2) * 3) / 2),
+        np.log1p(phrase[OCCURS]) / 3,
+        np.log1p(phrase[GOLD]),
+        phrase[GOLD] > 0,
+        np.log((phrase[CHOSEN] + 0.2) / (phrase[OCCURS] + 2) * 10) / 2,
+        *pool.spread(np.log((word[OCCURS] + 1) / (len(memory.documents) + 100)) / 3 + 1.5),
+        *pool.spread(np.log((word[IN_GOLD] + 0.6) / (word[OCCURS] + 2) * 3) / 2),
     ]

@@ -10,14 +10,15 @@ import pandas as pd
 from kpgen.aggregation import keyed_samples
 from kpgen.evaluation.conventions import CONVENTIONS
 from kpgen.evaluation.matching import Matcher
-from kpgen.styles import memory as m
-from kpgen.styles.candidates import hashes_of
-from kpgen.styles.chances import Chances
-from kpgen.styles.logistic import logit, regress, sigmoid
-from kpgen.styles.style import Arrays, Style
+from kpgen.styles.features import GOLD
+from kpgen.styles.ngrams import hashes_of
+from kpgen.styles.probabilities import logit, sigmoid
+from kpgen.styles.redundancy import Chances
+from kpgen.styles.style import Style
+from kpgen.styles.wording import ANY, IF_LOOSE, Given
 
 _UNLISTED = 0.01  # the style's stand-in probability for a voted phrase that is not its candidate
-_PULL = 2.0
+_FITTED_MEMORY = 1500  # documents in a style's memory when the weights were fitted
 
 
 class Votes(NamedTuple):
@@ -60,39 +61,21 @@ def votes_of(samples: pd.DataFrame, docs: pd.DataFrame) -> Iterable[Votes]:
 def fused(own: Chances, votes: Votes, style: Style) -> Chances:
     if not votes.keys:
         return own
-    both, present, absent = _evidence(own, votes, style)
-    logits = np.where(both.present, present @ style.fusion["present"], absent @ style.fusion["absent"])
-    return both._replace(probabilities=sigmoid(logits))
-
-
-def fit_fusion(cases: Iterable[tuple[Style, Chances, Votes, np.ndarray]]) -> Arrays:
-    """Weights for all styles, from their chances, the votes and the gold's hashes of unseen documents."""
-    rows = []
-    for style, own, votes, gold in cases:
-        if votes.keys:
-            both, present, absent = _evidence(own, votes, style)
-            rows.append((both.present, np.isin(both.hashes, gold), present, absent))
-    is_present, is_gold, present, absent = map(np.concatenate, zip(*rows, strict=True))
-    # Without evidence to the contrary, the style's logit stands, and an absent phrase is unlikely.
-    priors = np.eye(present.shape[1])[0], -4 * np.eye(absent.shape[1])[0]
-    return {
-        "present": regress(present[is_present], is_gold[is_present], priors[0], _PULL),
-        "absent": regress(absent[~is_present], is_gold[~is_present], priors[1], _PULL),
-    }
-
-
-def _evidence(own: Chances, votes: Votes, style: Style) -> tuple[Chances, np.ndarray, np.ndarray]:
-    """The candidates followed by the other voted phrases, and for each the columns of both regressions."""
-    hashes = hashes_of(votes.keys)
-    new = ~np.isin(hashes, own.hashes)
-    added = (
-        hashes,
-        np.array(votes.phrases, object),
-        np.full(len(new), _UNLISTED),
-        np.array(votes.present),
-        ~new,
+    both, voted, present, absent = evidence(own, votes, style)
+    # The bank and the model are two chances for an absent phrase to be found.
+    from_bank = np.r_[own.probabilities, np.zeros(len(voted) - len(own.hashes))]
+    if_absent = from_bank + (1 - from_bank) * voted * sigmoid(absent @ style.fusion["absent"])
+    return both._replace(
+        probabilities=np.where(both.present, sigmoid(present @ style.fusion["present"]), if_absent),
+        least=np.where(voted & (both.least == IF_LOOSE), ANY, both.least),
     )
-    both = Chances(*(np.r_[field, more[new]] for field, more in zip(own, added, strict=True)))
+
+
+def evidence(own: Chances, votes: Votes, style: Style) -> tuple[Chances, np.ndarray, np.ndarray, np.ndarray]:
+    """The style's phrases and then the other voted ones, which have a vote, and both regressions' columns."""
+    hashes = hashes_of(votes.keys)
+    added = Chances.of(Given(votes.phrases), hashes, np.full(len(hashes), _UNLISTED), votes.present)
+    both = Chances.joined([own, added.at(~np.isin(hashes, own.hashes))])
     order = both.hashes.argsort()
     at = order[np.searchsorted(both.hashes, hashes, sorter=order)]
 
@@ -108,11 +91,14 @@ def _evidence(own: Chances, votes: Votes, style: Style) -> tuple[Chances, np.nda
     weight = np.sqrt(share * 8 / max(votes.shares.sum(), 4))
     # What the style makes of the voted phrases, against its own best, tells a good model from a weak one.
     likely = ((share * both.present) @ both.probabilities + 0.2) / (share @ both.present + 2)
-    trust = np.log(likely / np.sort(both.probabilities)[-8:].mean())
+    best = np.sort(both.probabilities[both.present])[-8:]
+    trust = np.log(likely / (best.mean() if len(best) else _UNLISTED))
     # The last lets a vote count for more where the style doubts, since there it is news.
     present = [logits, ones, weight, weight * trust, weight * (logits + 2) / 3]
 
-    remembered = [memory.look_up(both.hashes)[:, m.GOLD] for memory in style.memories]
+    ours, others = (memory.look_up(both.hashes)[:, GOLD] for memory in style.memories)
+    if style.bank:  # whose general memory is far larger
+        ours = ours + others * _FITTED_MEMORY / max(len(style.memories[1].documents), _FITTED_MEMORY)
     absent = [ones, ones * trust, weight, weight / votes.samples, early, spread(votes.words_in_text)]
-    absent += [words == 1, words > 3, remembered[0] > 0, remembered[1] > 0, np.log1p(remembered[0])]
-    return both._replace(loose=both.loose & (share == 0)), np.array(present).T, np.array(absent).T
+    absent += [words == 1, words > 3, ours.clip(max=1), others > 0, np.log1p(ours)]
+    return both, share > 0, np.array(present).T, np.array(absent).T

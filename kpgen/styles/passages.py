@@ -7,46 +7,22 @@ from typing import Any
 
 import numpy as np
 
-from kpgen.styles import words as w
-from kpgen.styles.candidates import Candidates, candidates_of
-from kpgen.styles.words import Words, words_of
+from kpgen.styles.ngrams import NGrams, WordArrays, candidates_of, words_of
 
 # Longer than nearly every abstract. The shipped styles know nothing else, so a long text is read as many.
-MAX_PIECES = 510
-_LONGEST_TITLE = 400  # characters, and pieces: a longer one is read as part of the text
+MAX_TOKENS = 510
+_LONGEST_TITLE = 400  # characters, and tokens: a longer one is read as part of the text
 _BREAKS = [re.compile(pattern, re.DOTALL) for pattern in (r".*(?:[.!?]\s|[。！？])", r".*\s")]
 
 
 @dataclass(frozen=True)
 class Passage:
     text: str
-    words: Words
-    candidates: Candidates
-    pieces: np.ndarray  # the encoder's tokens
-    first_piece: np.ndarray  # for each occurrence
-    last_piece: np.ndarray
-
-    def spellings(self) -> list[str]:
-        """Each candidate as it is written, away from a title's or a sentence's capitals where possible."""
-        words, found = self.words, self.candidates
-        forced = 2 * words.are(w.TITLE) + np.roll(words.are(w.FULL_STOP), 1)
-        best = np.lexsort((forced[found.first], found.owner))[found.bounds]
-        first, last = found.first[best], found.last[best]
-        # A forced capital is dropped if the word occurs without one, unless the phrase has a name: New York.
-        common = np.isin(words.stems, words.stems[~words.are(w.CAPITAL)]) & (forced > 0)
-        names = np.r_[0, (words.are(w.ACRONYM) | (words.are(w.CAPITAL) & ~common)).cumsum()]
-        lowered = common[first] & (names[last + 1] == names[first])
-        columns = (column.tolist() for column in (words.starts[first], words.ends[last], lowered))
-        return [
-            self.text[start:end].lower() if lower else self.text[start:end]
-            for start, end, lower in zip(*columns, strict=True)
-        ]
-
-    def loose(self) -> np.ndarray:
-        """Which candidates have a function word inside that no hyphen ties in: `effect of salt`."""
-        words, found = self.words, self.candidates
-        free = (words.are(w.FUNCTION) & ~words.are(w.JOINED)).cumsum()
-        return (free[found.last] > free[found.first])[found.bounds]
+    words: WordArrays
+    candidates: NGrams
+    tokens: np.ndarray  # the encoder's tokens
+    first_token: np.ndarray  # for each word
+    last_token: np.ndarray
 
 
 def passages(title: str, abstract: str, tokenizer: Any) -> Iterator[Passage]:
@@ -60,8 +36,8 @@ def passages(title: str, abstract: str, tokenizer: Any) -> Iterator[Passage]:
     while waiting:
         part = waiting.pop()
         encoding = tokenizer.encode(title + part)
-        if len(encoding) > MAX_PIECES and len(part) > 1:
-            waiting += reversed(_cut(part, len(encoding) // MAX_PIECES + 1))
+        if len(encoding) > MAX_TOKENS and len(part) > 1:
+            waiting += reversed(_cut(part, len(encoding) // MAX_TOKENS + 1))
         elif passage := _passage(title + part, len(title), encoding):
             yield passage
 
@@ -83,4 +59,4 @@ def _passage(text: str, title_end: int, encoding: Any) -> Passage | None:
         return None
     first = np.searchsorted(offsets[:, 1], words.starts, "right").clip(max=len(offsets) - 1) + 1
     last = np.searchsorted(offsets[:, 0], words.ends).clip(min=first)
-    return Passage(text, words, found, np.array(encoding.ids), first[found.first], last[found.last])
+    return Passage(text, words, found, np.array(encoding.ids), first, last)

@@ -1,74 +1,86 @@
-"""Rank each document's candidates by a style, alone or fused with a language model's samples."""
+"""Rank each document's phrases by a style, alone or fused with a language model's samples."""
 
-from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
 from functools import partial
-from itertools import chain, islice
+from itertools import chain, groupby, islice
 from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
+import torch
 
 from kpgen.corpus.documents import as_documents, readable
 from kpgen.engine.cpu.lanes import Lanes
-from kpgen.engine.devices import choose_device
 from kpgen.evaluation.predictions import predictions_table
-from kpgen.styles.chances import NONE, Chances, of_passages
-from kpgen.styles.cut import expected_f1_cut
+from kpgen.styles.bank import Proposals, logits_of, proposals
 from kpgen.styles.encoder import Encoder, loaded_encoder
-from kpgen.styles.features import features_of
+from kpgen.styles.features import Memory, features_of
 from kpgen.styles.fusion import fused, votes_of
-from kpgen.styles.head import Described, Head
-from kpgen.styles.logistic import sigmoid
+from kpgen.styles.head import Described, Head, Probes
 from kpgen.styles.passages import Passage, passages
+from kpgen.styles.probabilities import expected_f1_cut, sigmoid
+from kpgen.styles.redundancy import DEPTH, NONE, PLAUSIBLE, Chances, Ranking, chosen, everything
 from kpgen.styles.style import Style
+from kpgen.styles.wording import NEVER, Given, Written
 
 _DOCUMENTS_AT_ONCE = _PASSAGES_AT_ONCE = 256
 _CHARACTERS_IN_ROW = 50  # that cost as much as one of the rows in which lanes count
-# A phrase like `effect of salt` is nearly always a fragment, so it must not fill up a list.
-_LEAST_IF_LOOSE = 0.2
+# However long a document, it is expected to have at most this many times the gold of one passage.
+_MOST_GROWTH = 3
+_MOST_ABSENT = 20
 
 
-class Ranking(NamedTuple):
-    """A document's phrases, best first."""
+class Reading(NamedTuple):
+    """What a style's networks make of one passage. Without probes, it has no `words` or `topic`."""
 
-    phrases: list[str]
-    probabilities: list[float]
-    present: list[bool]
+    passage: Passage
+    probabilities: np.ndarray
+    words: np.ndarray | None = None
+    topic: np.ndarray | None = None
 
 
 def rank(
-    docs: pd.DataFrame, style: Style, samples: pd.DataFrame | None = None, *, device: str = "auto"
+    docs: pd.DataFrame,
+    style: Style,
+    samples: pd.DataFrame | None = None,
+    *,
+    allowed: Callable[[str], bool] | None = None,
+    depth: int = DEPTH,
+    fragments: bool = False,
+    present_only: bool = False,
+    device: str = "auto",
 ) -> list[Ranking]:
-    """The uncut ranking of each document."""
+    """The uncut ranking of each document, in which each concept takes one place.
+
+    allowed: which phrases may be listed.
+    depth: how many present phrases to rank, if a document has so many.
+    fragments: list every candidate instead, for a vocabulary to look its terms up in.
+    """
     docs = readable(as_documents(docs))
-    votes = None if samples is None else votes_of(samples, docs)
-    found = chances(docs, style, device)
-    if votes is not None:
-        found = (fused(own, voted, style) for own, voted in zip(found, votes, strict=True))
-    return list(map(ranked, found))
-
-
-def ranked(found: Chances) -> Ranking:
-    order = np.argsort(-found.probabilities, kind="stable")
-    order = order[~found.loose[order] | (found.probabilities[order] >= _LEAST_IF_LOOSE)]
-    return Ranking(
-        found.phrases[order].tolist(), found.probabilities[order].tolist(), found.present[order].tolist()
-    )
+    found = chances(docs, replace(style, ranker={}) if present_only else style, device)
+    if fragments:  # a vocabulary selects whatever it lists, however unlikely
+        found = (own.at(own.present | (own.probabilities >= PLAUSIBLE)) for own in found)
+    if samples is not None:
+        found = (fused(own, votes, style) for own, votes in zip(found, votes_of(samples, docs), strict=True))
+    if present_only:
+        found = (own.at(own.present) for own in found)
+    if fragments:
+        return list(map(everything, found))
+    return [chosen(own, style.description.nesting or NEVER, allowed, depth) for own in found]
 
 
 def predictions(docs: pd.DataFrame, rankings: Sequence[Ranking]) -> pd.DataFrame:
     """The table to score: whole rankings, cut where expected F1 peaks."""
     phrases, probabilities, present = zip(*rankings, strict=True)
-    return predictions_table(
-        docs, phrases, probabilities, [*map(expected_f1_cut, probabilities, present)], present
-    )
+    selected = [(np.arange(len(own)) < expected_f1_cut(own)).tolist() for own in probabilities]
+    return predictions_table(docs, phrases, probabilities, selected, present)
 
 
 def chances(docs: pd.DataFrame, style: Style, device: str = "auto") -> Iterator[Chances]:
     """What the style alone makes of each readable document."""
-    encoder = loaded_encoder(style, choose_device(device))
-    read = partial(_read, style=style, encoder=encoder, head=Head.of(style.head).to(encoder.device))
+    encoder = loaded_encoder(style, device)
+    read = partial(_read, style=style, encoder=encoder, networks=Networks(style, encoder.device))
     texts = list(zip(range(len(docs)), docs["title"].tolist(), docs["abstract"].tolist(), strict=True))
     with Lanes(encoder.device) as lanes:
         for start in range(0, len(texts), _DOCUMENTS_AT_ONCE):
@@ -78,21 +90,107 @@ def chances(docs: pd.DataFrame, style: Style, device: str = "auto") -> Iterator[
             yield from (found.get(row, NONE) for row, *_ in some)
 
 
+class Networks:
+    """A style's head and probes, ready on a device."""
+
+    def __init__(self, style: Style, device: torch.device) -> None:
+        self.head, self.bank = Head.of(style.head).to(device), style.opened_bank
+        self.probes = Probes.of(style.probes).to(device) if style.probes else None
+        self.slope, self.shift = style.description.calibration
+
+    def __call__(self, states: Sequence[torch.Tensor], described: Sequence[Described]) -> list[Reading]:
+        return self.readings(states, [one.passage for one in described], self.head.logits(states, described))
+
+    @torch.no_grad()
+    def readings(
+        self, states: Sequence[torch.Tensor], parts: Sequence[Passage], logits: Sequence[np.ndarray]
+    ) -> list[Reading]:
+        found = [
+            Reading(part, sigmoid(self.slope * own.astype(float) + self.shift))
+            for part, own in zip(parts, logits, strict=True)
+        ]
+        if self.probes is None or self.bank is None:
+            return found
+        for start in range(0, len(found), 8):
+            some = found[start : start + 8]
+            keywords = [
+                self.bank.mean_vector(one.passage.candidates.hashes, one.probabilities) for one in some
+            ]
+            joined = torch.cat(list(states[start : start + 8]))
+            words, topics = self.probes(
+                joined, [one.passage for one in some], torch.tensor(np.array(keywords), device=joined.device)
+            )
+            each = words.softmax(2).cpu().split([len(one.passage.words.stems) for one in some])
+            for at, (own, topic) in enumerate(zip(each, topics.cpu().numpy(), strict=True), start):
+                found[at] = found[at]._replace(words=own.numpy(), topic=topic)
+        return found
+
+
+def present_chances(readings: Sequence[Reading]) -> Chances:
+    """The root mean square over passages, which favours what recurs and still counts one strong section."""
+    parts = [
+        Chances.of(Written(one.passage, one.words), one.passage.candidates.hashes, one.probabilities)
+        for one in readings
+    ]
+    if len(parts) < 2:
+        return parts[0] if parts else NONE
+    every = Chances.joined(parts)
+    # Each phrase is worded as in the passage where it reads best.
+    every = every.at(np.lexsort((-every.probabilities, every.least)))
+    _, first, phrase = np.unique(every.hashes, return_index=True, return_inverse=True)
+    combined = np.sqrt(np.bincount(phrase, every.probabilities**2) / len(parts))
+    combined *= min(1, _MOST_GROWTH * every.probabilities.sum() / len(parts) / combined.sum())
+    return every.at(first)._replace(probabilities=combined)
+
+
+def proposed(
+    documents: Sequence[Sequence[Reading]], style: Style, copies: Sequence[np.ndarray]
+) -> Iterator[Proposals]:
+    """The absent phrases to consider for each document. `copies` are its rows among the neighbours."""
+    bank = style.opened_bank
+    assert bank is not None
+    topics = np.array([np.mean(np.array([one.topic for one in readings]), axis=0) for readings in documents])
+    for readings, likelihoods, own in zip(documents, bank.log_probabilities(topics), copies, strict=True):
+        parts, probabilities = [one.passage for one in readings], [one.probabilities for one in readings]
+        yield proposals(parts, probabilities, likelihoods, bank, style.memories, style.neighbours, own)
+
+
+def absent_chances(found: Proposals, style: Style) -> Chances:
+    probabilities = sigmoid(logits_of(found.evidence, style.ranker).astype(float))
+    best = np.argsort(-probabilities, kind="stable")[:_MOST_ABSENT]
+    return Chances.of(
+        Given([found.phrases[at] for at in best]), found.hashes[best], probabilities[best], False
+    )
+
+
 def _read(
-    texts: Sequence[tuple[int, str, str]], style: Style, encoder: Encoder, head: Head
+    texts: Sequence[tuple[int, str, str]], style: Style, encoder: Encoder, networks: Networks
 ) -> list[tuple[int, Chances]]:
     """The row and chances of each document that has a candidate."""
-    stream = ((row, part) for row, title, text in texts for part in passages(title, text, encoder.tokenizer))
-    parts: defaultdict[int, list[Chances]] = defaultdict(list)
-    while batch := list(islice(stream, _PASSAGES_AT_ONCE)):
-        rows, chosen = zip(*batch, strict=True)
-        for row, found in zip(rows, _of_each(chosen, style, encoder, head), strict=True):
-            parts[row].append(found)
-    return [(row, of_passages(own)) for row, own in parts.items()]
+    known = style.neighbours
+    copies = {row: known.copies(*text) if known else np.zeros(0, int) for row, *text in texts}
 
+    def itself(row: int) -> list[Memory]:
+        return known.memories_of(copies[row]) if known else []
 
-def _of_each(chosen: Sequence[Passage], style: Style, encoder: Encoder, head: Head) -> Iterator[Chances]:
-    described = [Described(part, features_of(part.words, part.candidates, style.memories)) for part in chosen]
-    slope, shift = style.description.calibration
-    for part, logits in zip(chosen, head.logits(encoder.states(chosen), described), strict=True):
-        yield Chances.of(part, sigmoid(slope * logits.astype(float) + shift))
+    def readings() -> Iterator[tuple[int, Reading]]:
+        stream = (
+            (row, part) for row, title, text in texts for part in passages(title, text, encoder.tokenizer)
+        )
+        while batch := list(islice(stream, _PASSAGES_AT_ONCE)):
+            described = [
+                Described(part, features_of(part.words, part.candidates, style.memories, itself(row)))
+                for row, part in batch
+            ]
+            rows, parts = zip(*batch, strict=True)
+            yield from zip(rows, networks(encoder.states(parts), described), strict=True)
+
+    documents = {row: [one for _, one in own] for row, own in groupby(readings(), lambda pair: pair[0])}
+    found = list(map(present_chances, documents.values()))
+    if style.ranker and documents:
+        more = proposed(list(documents.values()), style, [copies[row] for row in documents])
+        found = [
+            Chances.joined([own, absent_chances(absent, style)])
+            for own, absent in zip(found, more, strict=True)
+        ]
+    return list(zip(documents, found, strict=True))

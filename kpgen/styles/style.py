@@ -1,7 +1,7 @@
 """A style and its file: arrays and a JSON description in safetensors, so that loading runs no code."""
 
 import json
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from functools import cache, cached_property
 from hashlib import sha256
 from pathlib import Path
@@ -15,15 +15,16 @@ from kpgen import paths
 from kpgen.atomic import replacing
 from kpgen.names import unknown
 from kpgen.styles import SHIPPED
-from kpgen.styles.memory import Memory
+from kpgen.styles.bank import Arrays, Bank, Neighbours
+from kpgen.styles.features import Memory
 
 # Raise this, with a migration, when the file, the candidates, the features or the head change.
-FORMAT = 1
-Arrays = dict[str, np.ndarray]
+FORMAT = 2
 _MEMORIES = ("own", "other")
+_GROUPS = ("adapter", "head", "fusion", "probes", "bank", "ranker")
 
 
-class Source(BaseModel, frozen=True):
+class Pretrained(BaseModel, frozen=True):
     """Which encoder, and how many of its layers."""
 
     name: str
@@ -55,9 +56,11 @@ class Validation(BaseModel, frozen=True):
 
 
 class Description(BaseModel, frozen=True):
-    encoder: Source
+    encoder: Pretrained
     languages: tuple[str, ...]
     calibration: tuple[float, float]  # the slope and shift of a logit
+    nesting: float | None = None  # the probability from which a phrase may lie inside another of its list
+    keeps_keywords: bool = False  # whether its file may hold a user's keywords as text
     validation: Validation | None = None
 
 
@@ -69,8 +72,13 @@ class Style:
     description: Description
     adapter: Arrays
     head: Arrays
-    memories: tuple[Memory, Memory]  # of its own documents, and of those labelled in another style
+    memories: tuple[Memory, Memory]  # of its own collection, and of other labelled documents
     fusion: Arrays
+    # Format 1 has none of these, and nor has a style on an encoder of the user's choice.
+    probes: Arrays = field(default_factory=dict)
+    bank: Arrays = field(default_factory=dict)
+    ranker: Arrays = field(default_factory=dict)  # of absent phrases
+    neighbours: Neighbours | None = None  # the one part that holds a user's text: their keywords
 
     @property
     def languages(self) -> tuple[str, ...]:
@@ -82,22 +90,31 @@ class Style:
 
     @cached_property
     def fingerprint(self) -> str:
-        return sha256(self._bytes()).hexdigest()
+        return sha256(self._bytes(keywords=True)).hexdigest()
+
+    def described(self, **changes: object) -> "Style":
+        """A copy with some of its description changed."""
+        return replace(self, description=self.description.model_copy(update=changes))
 
     def knows(self, document: Memory) -> bool:
         """Whether it was fitted on the document that this is the memory of."""
         return any(memory.holds(document) for memory in self.memories)
 
+    @cached_property
+    def opened_bank(self) -> Bank | None:
+        return Bank(self.bank) if self.bank else None
+
     def save(self, path: str | Path) -> None:
         with replacing(path) as partial:
-            partial.write_bytes(self._bytes())
+            partial.write_bytes(self._bytes(keywords=self.description.keeps_keywords))
 
     def __repr__(self) -> str:
         about = f"The {self.name} style ({', '.join(self.languages)}), on {self.description.encoder.name}."
         return f"{about}\n{self.validation}" if self.validation else about
 
-    def _bytes(self) -> bytes:
-        groups = {"adapter": self.adapter, "head": self.head, "fusion": self.fusion}
+    def _bytes(self, keywords: bool) -> bytes:
+        groups = {name: getattr(self, name) for name in _GROUPS}
+        groups["neighbours"] = self.neighbours.arrays if self.neighbours and keywords else {}
         groups |= {name: memory._asdict() for name, memory in zip(_MEMORIES, self.memories, strict=True)}
         arrays = {
             f"{group}/{name}": np.ascontiguousarray(array)
@@ -139,11 +156,13 @@ def _read(path: Path) -> Style:
             about = json.loads(file.metadata()["kpgen-style"])
             version = int(about["format"])
             arrays = {name: file.get_tensor(name) for name in file.keys()}  # noqa: SIM118
-        if version == FORMAT:
+        if 1 <= version <= FORMAT:
             return _style(path.stem, about, arrays)
     except (SafetensorError, ValueError, KeyError, TypeError):
         raise ValueError(f"{path} is not a style that kpgen saved, or it is damaged.") from None
-    raise ValueError(f"{path} is a style of format {version}, and this kpgen reads {FORMAT}. Upgrade kpgen.")
+    raise ValueError(
+        f"{path} is a style of format {version}, and this kpgen reads up to {FORMAT}. Upgrade kpgen."
+    )
 
 
 def _style(name: str, about: dict, arrays: Arrays) -> Style:
@@ -154,7 +173,12 @@ def _style(name: str, about: dict, arrays: Arrays) -> Style:
         return {key.removeprefix(f"{name}/"): arrays[key] for key in arrays if key.startswith(f"{name}/")}
 
     own, other = (Memory(**group(name)) for name in _MEMORIES)
-    return Style(name, Description(**about), group("adapter"), group("head"), (own, other), group("fusion"))
+    groups = {name: group(name) for name in _GROUPS}
+    groups["head"] = {
+        name.replace("pieces.", "tokens."): array for name, array in groups["head"].items()
+    }  # format 1
+    neighbours = Neighbours(group("neighbours")) if group("neighbours") else None
+    return Style(name, Description(**about), memories=(own, other), neighbours=neighbours, **groups)
 
 
 def checksum(arrays: Arrays) -> str:

@@ -47,16 +47,19 @@ class Controls:
             rankings = [self._vocabulary.applied(*pair, self.keep_unlisted) for pair in pairs]
         return [self._cut(self._filtered(ranking), method) for ranking in rankings]
 
+    @property
+    def has_vocabulary(self) -> bool:
+        return self._vocabulary is not None
+
+    def allows(self, phrase: str) -> bool:
+        if self.min_words > 1 or self.max_words:
+            count = word_count(phrase)
+            if not self.min_words <= count <= (self.max_words or count):
+                return False
+        return not self._excluded or phrase not in self._excluded
+
     def _filtered(self, ranking: list[Phrase]) -> list[Phrase]:
-        if self.present_only:
-            ranking = [phrase for phrase in ranking if phrase.present]
-        if self.min_words > 1:
-            ranking = [phrase for phrase in ranking if word_count(phrase.text) >= self.min_words]
-        if self.max_words:
-            ranking = [phrase for phrase in ranking if word_count(phrase.text) <= self.max_words]
-        if self._excluded:
-            ranking = [phrase for phrase in ranking if phrase.text not in self._excluded]
-        return ranking
+        return [p for p in ranking if (p.present or not self.present_only) and self.allows(p.text)]
 
     def _cut(self, ranking: list[Phrase], method: Method) -> Tagged:
         if self.top:

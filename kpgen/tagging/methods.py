@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
@@ -13,8 +13,11 @@ from kpgen.corpus.documents import flags, readable
 from kpgen.evaluation.joining import by_document, positions
 from kpgen.names import check_name
 from kpgen.styles import DEFAULT_STYLE, SHIPPED
-from kpgen.styles.cut import expected_f1_cut
+from kpgen.styles.probabilities import expected_f1_cut
 from kpgen.tagging.tagged import Phrase, distinct
+
+if TYPE_CHECKING:
+    from kpgen.tagging.controls import Controls
 
 BACKGROUND_CHARACTERS = 6_000_000  # about 5,000 abstracts
 
@@ -48,17 +51,17 @@ class Method:
     needs_samples: bool = False
 
 
-def choose_method(name: str | None, style: Any, sampled: bool, min_words: int, device: str) -> Method:
+def choose_method(name: str | None, style: Any, sampled: bool, controls: "Controls", device: str) -> Method:
     """The method that `tag`'s options ask for. `sampled`: there are samples, or a model to draw them."""
     if name is None and isinstance(style, str) and style.isalpha() and not Path(style).is_file():
         name, style = style, None  # any name will do in the style's place
     if name is None:
-        return style_method(DEFAULT_STYLE if style is None else style, device)
+        return style_method(DEFAULT_STYLE if style is None else style, controls, device)
     if style is not None:
         raise ValueError(f"give a style or the method {name!r}, not both. A style is fused with any samples.")
     name = str(name).lower()
     if name in SHIPPED:
-        return style_method(name, device)
+        return style_method(name, controls, device)
     if name in AGGREGATIONS:
         if not sampled:
             raise ValueError(f"{name!r} merges a language model's samples. Give a model, or its samples.")
@@ -70,22 +73,39 @@ def choose_method(name: str | None, style: Any, sampled: bool, min_words: int, d
         raise ValueError(
             f"{name!r} uses no language model. Leave out the method to fuse samples with a style."
         )
-    return ranker_method(name, min_words)
+    return ranker_method(name, controls.min_words)
 
 
-def style_method(source: Any, device: str) -> Method:
+def style_method(source: Any, controls: "Controls", device: str) -> Method:
     from kpgen.styles.style import load_style
 
     style = load_style(source)
 
     def ranked(docs: pd.DataFrame, samples: pd.DataFrame | None) -> list[list[Phrase]]:
         from kpgen.styles.ranking import rank
+        from kpgen.styles.redundancy import DEPTH
 
-        rankings = rank(docs.assign(as_is=True), style, samples, device=device)  # they are cleaned already
-        return [list(map(Phrase, r.phrases, r.probabilities, r.present)) for r in rankings]
+        rankings = rank(
+            docs.assign(as_is=True),  # they are cleaned already
+            style,
+            samples,
+            # A vocabulary replaces phrases by its terms, and the controls then judge those.
+            allowed=None if controls.has_vocabulary else controls.allows,
+            depth=max(controls.top or 0, DEPTH),
+            fragments=controls.has_vocabulary and not controls.keep_unlisted,
+            present_only=controls.present_only,
+            device=device,
+        )
+        found = [list(map(Phrase, r.phrases, r.probabilities, r.present)) for r in rankings]
+        if not controls.top:
+            return found
+        # A list of fixed length is filled up from the text, since an unlikely absent phrase is only a guess.
+        return [
+            [p for p, selected in zip(own, cut(own), strict=True) if p.present or selected] for own in found
+        ]
 
     def cut(ranking: list[Phrase]) -> list[bool]:
-        return expected_f1_cut([p.score for p in ranking], [p.present for p in ranking])
+        return first(expected_f1_cut([p.score for p in ranking]), ranking)
 
     return Method(f"the {style.name} style", (style.fingerprint, device), tuple(style.languages), ranked, cut)
 

@@ -48,7 +48,7 @@ class Tagger:
             raise ValueError(f"only a language model takes {', '.join(self.generation)}. Name a model too.")
         self._controls = Controls(self)
         self._sampled = self.samples is not None or self.model is not None
-        self.chosen = choose_method(self.method, self.style, self._sampled, self.min_words, self.device)
+        self.chosen = choose_method(self.method, self.style, self._sampled, self._controls, self.device)
         self._stored = None if self.samples is None else StoredSamples(self.samples)
         self._languages = () if self.any_language else self.chosen.languages
         self.exclude, self.vocabulary = (), None  # they are read, and an iterator could not go to a worker

@@ -1,9 +1,8 @@
 import numpy as np
 
 from kpgen.styles import features
-from kpgen.styles.candidates import candidates_of, hashes_of
-from kpgen.styles.memory import EMPTY, of_document
-from kpgen.styles.words import words_of
+from kpgen.styles.features import EMPTY, of_document
+from kpgen.styles.ngrams import candidates_of, hashes_of, words_of
 
 ROW = """
     0 1 0 0 0 0.83 0 0 0 0.5 1 0 0 0 0.5 0 1 0 0.29 0 1 1 -2.36 0.69 1 0.5 0 0.35 0.55 0.45 0.35
@@ -34,7 +33,7 @@ def test_a_document_is_not_told_its_own_gold():
     def described(gold):
         words, found, itself = document("graph search in trees", gold)
         memory = EMPTY.learning([itself, document("graph theory", ["graph"])[2]])
-        return features.features_of(words, found, (memory, EMPTY), itself)
+        return features.features_of(words, found, (memory, EMPTY), [itself])
 
     assert np.array_equal(described(["graph search"]), described(["tree", "graph"]))
 

@@ -5,7 +5,7 @@ import kpgen
 from kpgen.styles import SHIPPED
 from kpgen.styles.ranking import rank
 from kpgen.styles.style import load_style
-from kpgen.text.presence import phrase_key
+from kpgen.text.spelling import spelling_key
 
 AUTHOR = load_style("author")
 
@@ -19,6 +19,11 @@ def chances(ranking):
     return dict(zip(ranking.phrases, ranking.probabilities, strict=True))
 
 
+def selected(docs, **options):
+    table = kpgen.tag(docs, **options)
+    return table["phrase"][table["selected"]].tolist()
+
+
 def samples(docs, *lists):
     return pd.DataFrame({"id": docs["id"].iloc[0], "phrases": list(lists)})
 
@@ -28,7 +33,7 @@ def test_rankings_are_sorted_distinct_probabilities(docs, name):
     for ranking in rank(docs, load_style(name)):
         assert ranking.probabilities == sorted(ranking.probabilities, reverse=True)
         assert 1 > ranking.probabilities[0] > ranking.probabilities[-1] > 0
-        assert len(set(map(phrase_key, ranking.phrases))) == len(ranking.phrases)
+        assert len(set(map(spelling_key, ranking.phrases))) == len(ranking.phrases)
 
 
 def test_other_documents_do_not_move_a_score(docs):
@@ -50,14 +55,13 @@ def test_votes_lift_a_phrase_and_absent_ones_become_candidates(docs):
     without = rank(one, AUTHOR, samples(one, [first, second]))[0]
     voted = rank(one, AUTHOR, samples(one, [first, third.upper(), "lunar geology"]))[0]
     assert chances(voted)[third] > chances(without)[third]
-    assert [p for p, present in zip(voted.phrases, voted.present, strict=True) if not present] == [
-        "lunar geology"
-    ]
+    assert not voted.present[voted.phrases.index("lunar geology")]
+    assert "lunar geology" not in selected(one, samples=samples(one, [first, "lunar geology"]))
 
 
 def test_a_vote_counts_for_less_in_a_list_of_junk(docs):
     one = docs.head(1)
-    phrases = rank(one, AUTHOR)[0].phrases
+    phrases = rank(one, AUTHOR, present_only=True)[0].phrases
     good, junk = (
         rank(one, AUTHOR, samples(one, [phrases[6], *rest]))[0] for rest in (phrases[:6], phrases[-6:])
     )
@@ -75,3 +79,32 @@ def test_fusion_beats_both_of_its_inputs_on_a_model_it_never_saw(shared):
     systems = kpgen.aggregate(llama, docs, "single"), kpgen.tag(docs), kpgen.tag(docs, samples=llama)
     *inputs, fused = (kpgen.evaluate(system, docs)["present/f1@m"] for system in systems)
     assert fused > max(inputs)
+
+
+KIDNEY = (
+    "Chronic kidney disease in miners. Chronic kidney disease is common, so we linked chronic kidney "
+    "disease to dust. Post-traumatic stress disorder (PTSD) was rare, and PTSD did not predict it."
+)
+
+
+@pytest.mark.parametrize("top", [None, 8])
+def test_each_concept_takes_one_place(top):
+    phrases = selected(KIDNEY, top=top)
+    assert "chronic kidney disease" in phrases
+    assert not {"kidney disease", "kidney", "chronic kidney", "linked", "rare", "predict"} & set(phrases)
+    assert not {"PTSD", "post-traumatic stress disorder"} <= set(map(str.lower, phrases)) | set(phrases)
+
+
+def test_a_phrase_that_the_controls_refuse_keeps_out_no_other():
+    text = "Gambling and debt. Gambling is common, and gambling hurts. We measure gambling harm in families."
+    assert "gambling harm" in selected(text, exclude=["gambling"], top=3)
+    assert "gambling harm" in selected(text, min_words=2, top=3)
+
+
+def test_the_bank_offers_phrases_that_the_text_lacks_and_a_fixed_list_takes_no_unlikely_one(docs):
+    table = kpgen.tag(docs)
+    absent = table[~table["present"]].merge(docs, on="id")
+    assert absent["id"].nunique() == len(docs)
+    assert not any(map(kpgen.is_present, absent["phrase"], absent["title"], absent["abstract"]))
+    fixed = kpgen.tag(docs, top=15)
+    assert set(fixed["phrase"][~fixed["present"]]) <= set(absent["phrase"][absent["selected"]])

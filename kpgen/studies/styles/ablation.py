@@ -7,16 +7,14 @@ import pandas as pd
 import torch
 
 from kpgen.corpus.documents import readable, subset
-from kpgen.engine.devices import choose_device
 from kpgen.styles.encoder import loaded_encoder
 from kpgen.styles.features import COLUMNS, features_of
 from kpgen.styles.passages import passages
 from kpgen.styles.style import Arrays, Style
 
-TOPS = (5, 10)
 _DOCUMENTS_FOR_MEANS = 100
 # The layers of the head that read an input, each with the bias that follows it.
-_READ_STATES = {"pieces.weight": "pieces.bias", "topic.weight": "topic.bias"}
+_READ_STATES = {"tokens.weight": "tokens.bias", "topic.weight": "topic.bias"}
 _READ_FEATURES = {"features.weight": "features.bias", "direct.weight": "out.bias"}
 
 
@@ -38,13 +36,8 @@ def held(head: Arrays, layers: dict[str, str], columns: slice, means: np.ndarray
     return head
 
 
-def fixed_cuts(predictions: pd.DataFrame) -> dict[str, pd.DataFrame]:
-    """The same rankings, cut at one length for all documents."""
-    return {f"Cut at top {top}": predictions.assign(selected=predictions["rank"] <= top) for top in TOPS}
-
-
 def _means(style: Style, docs: pd.DataFrame) -> tuple[np.ndarray, np.ndarray]:
-    encoder = loaded_encoder(style, choose_device("auto"))
+    encoder = loaded_encoder(style, "auto")
     texts = zip(docs["title"].tolist(), docs["abstract"].tolist(), strict=True)
     parts = [part for text in texts for part in passages(*text, encoder.tokenizer)]
     features = np.concatenate([features_of(part.words, part.candidates, style.memories) for part in parts])

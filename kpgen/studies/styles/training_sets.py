@@ -5,10 +5,9 @@ import warnings
 import pandas as pd
 
 from kpgen.corpus.documents import readable, subset
-from kpgen.engine.devices import choose_device
 from kpgen.studies.selection import FEWEST
-from kpgen.styles.encoder import loaded_encoder
-from kpgen.styles.labels import prepared
+from kpgen.styles.encoder import loaded_tokenizer
+from kpgen.styles.labelled import prepared
 from kpgen.styles.style import Style
 from kpgen.text.spelling import letters
 
@@ -59,7 +58,7 @@ def leakage(start: Style, train: pd.DataFrame, test: pd.DataFrame) -> str:
 
 
 def _seen(style: Style, docs: pd.DataFrame) -> int:
-    documents = prepared(readable(docs), loaded_encoder(style, choose_device("auto")).tokenizer)
+    documents = prepared(readable(docs), loaded_tokenizer(style))
     return sum(style.knows(one.memory) for one in documents)
 
 

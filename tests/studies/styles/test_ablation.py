@@ -1,12 +1,11 @@
 from dataclasses import replace
 
 import numpy as np
-import pandas as pd
 import pytest
 import torch
 
 import kpgen
-from kpgen.studies.styles.ablation import fixed_cuts, held, knocked_out
+from kpgen.studies.styles.ablation import held, knocked_out
 from kpgen.styles import ranking
 from kpgen.styles.encoder import Encoder
 from kpgen.styles.features import COLUMNS
@@ -26,7 +25,8 @@ def test_a_knocked_out_style_acts_as_the_whole_one_does_on_the_mean_input(monkey
     features_of, states_of = ranking.features_of, Encoder.states
 
     def probabilities(style):
-        return next(ranking.chances(doc, style)).probabilities
+        found = next(ranking.chances(doc, style))
+        return found.probabilities[found.present]
 
     def mean_memory(*arguments):
         features = features_of(*arguments)
@@ -47,11 +47,3 @@ def test_a_knocked_out_style_acts_as_the_whole_one_does_on_the_mean_input(monkey
             assert without == pytest.approx(probabilities(style), abs=1e-4)
         assert without != pytest.approx(whole, abs=1e-4)
     assert changed["Without encoder's adapter"].fingerprint == replace(style, adapter={}).fingerprint
-
-
-def test_fixed_cuts_ignore_the_styles_own():
-    cuts = fixed_cuts(pd.DataFrame({"rank": range(1, 13), "selected": False}))
-    assert {name: cut["selected"].sum() for name, cut in cuts.items()} == {
-        "Cut at top 5": 5,
-        "Cut at top 10": 10,
-    }

@@ -8,10 +8,9 @@ import pandas as pd
 
 from kpgen.evaluation.conventions import CONVENTIONS
 from kpgen.evaluation.matching import Matcher
-from kpgen.styles.candidates import hashes_of
-from kpgen.styles.features import features_of
+from kpgen.styles.features import Memory, features_of, of_document
 from kpgen.styles.head import Described
-from kpgen.styles.memory import Memory, of_document
+from kpgen.styles.ngrams import hashes_of
 from kpgen.styles.passages import Passage, passages
 
 
@@ -23,7 +22,7 @@ class Labelled(NamedTuple):
 
     def described(self, memories: Sequence[Memory], style: int = 0) -> list[Described]:
         return [
-            Described(passage, features_of(passage.words, passage.candidates, memories, self.memory), style)
+            Described(passage, features_of(passage.words, passage.candidates, memories, [self.memory]), style)
             for passage in self.passages
         ]
 

@@ -26,15 +26,15 @@ def chinese():
 def small_encoder(tmp_path, chinese):
     from transformers import BertConfig, BertModel, BertTokenizer
 
-    pieces = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]", *sorted(set("".join(chinese["abstract"])))]
-    BertTokenizer(vocab={piece: number for number, piece in enumerate(pieces)}).save_pretrained(
+    tokens = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]", *sorted(set("".join(chinese["abstract"])))]
+    BertTokenizer(vocab={token: number for number, token in enumerate(tokens)}).save_pretrained(
         tmp_path / "bert"
     )
 
     def write(seed):
         torch.manual_seed(seed)
         shape = {"hidden_size": 32, "intermediate_size": 32, "num_hidden_layers": 1, "num_attention_heads": 2}
-        BertModel(BertConfig(vocab_size=len(pieces), **shape)).save_pretrained(tmp_path / "bert")
+        BertModel(BertConfig(vocab_size=len(tokens), **shape)).save_pretrained(tmp_path / "bert")
         return tmp_path / "bert"
 
     return write
@@ -47,6 +47,23 @@ def test_a_fit_learns_a_new_habit_and_says_so(docs, tmp_path):
     assert "Fitting helped" in str(style)
     style.save(tmp_path / "ours.style")
     assert kpgen.tag(docs, tmp_path / "ours.style").equals(kpgen.tag(docs, style))
+
+
+def test_a_style_holds_keywords_as_text_only_if_asked(docs, tmp_path):
+    some = docs.head(6).assign(keyphrases=[[*gold, "zebrafinch lore"] for gold in docs["keyphrases"][:6]])
+    for keep in (False, True):
+        kpgen.fit(some, "author", keep_keywords=keep, progress=False).save(tmp_path / "ours.style")
+        assert (b"zebrafinch" in (tmp_path / "ours.style").read_bytes()) == keep
+        offered = kpgen.tag(docs[6:7], tmp_path / "ours.style")["phrase"]
+        assert ("zebrafinch lore" in set(offered)) == keep
+
+
+def test_fitting_on_the_cpu_leaves_cuda_and_the_callers_random_numbers_alone(docs, monkeypatch):
+    for name in ("device_count", "get_rng_state", "manual_seed_all", "_lazy_init"):
+        monkeypatch.setattr(torch.cuda, name, lambda *_, name=name: pytest.fail(f"asked CUDA for {name}"))
+    state = torch.get_rng_state()
+    kpgen.fit(docs.head(5), "author", device="cpu", progress=False)
+    assert torch.get_rng_state().equal(state)
 
 
 def test_the_folds_do_not_see_their_own_gold(docs):

@@ -2,8 +2,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from kpgen.styles.candidates import candidates_of, hashes_of
-from kpgen.styles.words import words_of
+from kpgen.styles.ngrams import candidates_of, hashes_of, words_of
 from kpgen.text.presence import is_present, phrase_key
 
 
@@ -28,6 +27,8 @@ def test_runs_stop_at_punctuation_and_have_no_function_word_at_an_edge():
     [
         "TCP/IP",
         "R&D",
+        "Er:YAG laser",
+        "PEDOT:PSS",
         "C#",
         "C++",
         "IT security",
@@ -40,6 +41,10 @@ def test_runs_stop_at_punctuation_and_have_no_function_word_at_an_edge():
 )
 def test_names_that_look_like_marks_or_function_words(name):
     assert name in phrases(f"We study {name} here")
+
+
+def test_a_colon_after_a_heading_ties_nothing():
+    assert phrases("Results:Mice grew") == {"Results", "Mice", "grew", "Mice grew"}
 
 
 def test_capitals_throughout_make_no_acronyms():

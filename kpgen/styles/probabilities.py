@@ -1,6 +1,25 @@
-"""The small logistic regressions that calibrate a style and fuse it with samples."""
+"""Calibrate probabilities, and cut a ranking by them where expected F1 peaks."""
+
+from collections.abc import Sequence
 
 import numpy as np
+
+# A list holds only part of the gold: the rest is absent, or was left out as a repeat.
+_UNLISTED_GOLD = 1.5
+
+
+def expected_f1_cut(probabilities: Sequence[float]) -> int:
+    """How many phrases of a ranking to select, present or absent, given calibrated probabilities.
+
+    F1 is twice the hits, over the number of phrases and the number of gold ones.
+    """
+    chances = np.array(probabilities, float)
+    if not len(chances):
+        return 0
+    gold = chances.sum() + _UNLISTED_GOLD
+    expected = chances.cumsum() / (np.arange(1, len(chances) + 1) + gold)
+    # Over a long document's many weak phrases, the peak is so flat that it would fall among hundreds.
+    return int(expected[: int(2 * gold) + 2].argmax()) + 1
 
 
 def sigmoid(logits: np.ndarray) -> np.ndarray:

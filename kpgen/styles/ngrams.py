@@ -1,5 +1,6 @@
-"""A passage's words as arrays: where each stands, a hash of its stem, and what kind of word it is."""
+"""A passage's words as arrays, and its candidates: runs of words that cross no punctuation."""
 
+from collections.abc import Iterable
 from functools import lru_cache
 from hashlib import blake2b
 from typing import NamedTuple
@@ -25,9 +26,14 @@ _FUNCTION = frozenset(_FUNCTION_WORDS.split())
 _CONNECTORS = frozenset({"of", "and", "for", "to", "on", "in", "by", "the", "with", "from", "as", "a", "per"})
 _AFTER_LATIN_IN = frozenset({"vivo", "vitro", "situ", "silico", "utero"})
 _LONGEST_WORD = 60
+MAX_WORDS = 5
+# Words of Chinese and Japanese mostly have no more characters than this.
+CHARACTERS_IN_WORD = 3
+_MAX_CHARACTERS = MAX_WORDS * CHARACTERS_IN_WORD
+_BASE = 0x5851F42D4C957F2D
 
 MARK = 1
-LINK = 2  # a mark that may stand inside a name: TCP/IP, R&D, Node.js
+LINK = 2  # a mark that may stand inside a name: TCP/IP, R&D, Node.js, Er:YAG
 FULL_STOP = 4
 BRACKET = 8
 FUNCTION = 16
@@ -41,9 +47,10 @@ UNSPACED = 2048  # one character of Chinese, Japanese, Korean or Thai
 KATAKANA = 4096
 JOINED = 8192  # no space parts it from the word before
 TITLE = 16384
+COLON = 32768
 
 
-class Words(NamedTuple):
+class WordArrays(NamedTuple):
     starts: np.ndarray
     ends: np.ndarray
     stems: np.ndarray  # hashes
@@ -53,14 +60,14 @@ class Words(NamedTuple):
         return (self.kinds & kind) > 0
 
 
-def words_of(text: str, title_end: int) -> Words:
+def words_of(text: str, title_end: int) -> WordArrays:
     runs = text.split(" ")
     # Runs between spaces repeat, so most are described already. Long ones would only fill the memo.
     described = [_remembered(run) if len(run) <= _LONGEST_WORD else _rows(run) for run in runs]
     starts, ends, stems, kinds = np.concatenate(described).T.copy()
     places = np.cumsum([0, *(len(run) + 1 for run in runs[:-1])]).repeat(list(map(len, described)))
     starts, ends = starts + places, ends + places
-    words = Words(starts, ends, stems, kinds)
+    words = WordArrays(starts, ends, stems, kinds)
     kinds[np.r_[True, starts[1:] - ends[:-1] > 1][: len(kinds)]] &= ~JOINED
     kinds |= TITLE * (starts < title_end)
     for part in (words.are(TITLE), ~words.are(TITLE)):
@@ -72,6 +79,10 @@ def words_of(text: str, title_end: int) -> Words:
     letter = words.are(CAPITAL) & (ends - starts == 1) & after_content & ~words.are(TITLE)
     latin = words.are(CONNECTOR) & np.roll(words.are(LATIN), -1)
     kinds[words.are(ACRONYM) | letter | latin] &= ~(FUNCTION | CONNECTOR)
+    # A colon is inside a name after a symbol or between acronyms, but not after a heading: `Results:Mice`.
+    short, acronym = (ends - starts <= 3) & words.are(CAPITAL), words.are(ACRONYM)
+    in_name = np.roll(short, 1) | (np.roll(acronym, 1) & np.roll(acronym, -1))
+    kinds[words.are(COLON) & in_name & ~np.roll(words.are(FUNCTION | NUMBER), -1)] |= LINK
     return words
 
 
@@ -100,6 +111,7 @@ def _describe(token: str, spelling: str) -> tuple[int, int]:
         MARK: not (letters or number) or len(token) > _LONGEST_WORD,
         LINK: token in ("/", "&", "."),
         FULL_STOP: token in (".", "?", "!", "。"),
+        COLON: token == ":",
         BRACKET: token == "(",
         FUNCTION: token in _FUNCTION,
         CONNECTOR: token in _CONNECTORS,
@@ -112,3 +124,58 @@ def _describe(token: str, spelling: str) -> tuple[int, int]:
         KATAKANA: "ァ" <= token[0] <= "ヿ",
     }
     return hashed(stem(token)), sum(kind for kind, true in holds.items() if true)
+
+
+class NGrams(NamedTuple):
+    """The distinct phrases of a passage, and all their occurrences, sorted by phrase and then position."""
+
+    hashes: np.ndarray  # for each candidate
+    bounds: np.ndarray  # for each candidate, its first occurrence
+    owner: np.ndarray  # for each occurrence, its candidate
+    first: np.ndarray  # for each occurrence, its first word
+    last: np.ndarray  # and its last
+
+
+def candidates_of(words: WordArrays) -> NGrams:
+    count = len(words.stems)
+    joined = words.are(JOINED)
+    mark = words.are(MARK)
+    # A hyphen makes any word part of a name: on-line, 2-manifold, trade-off, MPEG-4.
+    opens_compound = np.roll(joined & ~mark, -1)
+    ends_compound = joined & ~np.roll(mark, 1)
+    link = words.are(LINK) & joined & np.roll(joined & ~mark, -1)
+    function = words.are(FUNCTION) & ~np.roll(link, -1) & ~np.roll(link, 1)
+    number = words.are(NUMBER)
+    in_range = (np.roll(number, 1) & joined) | (np.roll(number, -1) & ~ends_compound)
+    quantity = number & (words.are(FRACTION) | in_range)
+    in_loanword = words.are(KATAKANA) & np.roll(words.are(KATAKANA), 1) & joined
+    opens = ~mark & (~(function | number) | opens_compound) & ~in_loanword
+    closes = ~mark & (~function | ends_compound) & ~np.roll(in_loanword, -1)
+    barrier = (
+        (mark & ~link) | quantity | (function & ~words.are(CONNECTOR) & ~opens_compound & ~ends_compound)
+    )
+    size = np.where(words.are(UNSPACED), 1, CHARACTERS_IN_WORD) * ~mark
+
+    first, offset = np.indices((count, _MAX_CHARACTERS if words.are(UNSPACED).any() else MAX_WORDS + 1))
+    last = np.minimum(first + offset, count - 1)
+    allowed = (first + offset < count) & opens[first] & closes[last]
+    allowed &= ~np.logical_or.accumulate(barrier[last], axis=1)
+    allowed &= np.logical_or.accumulate(~words.are(FUNCTION | NUMBER | MARK)[last], axis=1)
+    allowed &= size[last].cumsum(axis=1) <= _MAX_CHARACTERS
+    hashes = _running_hashes(words.stems[last])[allowed]
+
+    order = np.argsort(hashes, kind="stable")
+    distinct, bounds, owner = np.unique(hashes[order], return_index=True, return_inverse=True)
+    return NGrams(distinct, bounds, owner, first[allowed][order], last[allowed][order])
+
+
+def hashes_of(keys: Iterable[str]) -> np.ndarray:
+    """The hash that a candidate has, for each phrase's key: its stems, joined by spaces."""
+    stems = (np.array([list(map(hashed, key.split(" ")))], np.int64) for key in keys)
+    return np.array([_running_hashes(row)[0, -1] for row in stems], np.int64)
+
+
+def _running_hashes(stems: np.ndarray) -> np.ndarray:
+    """A hash of each row's first word, first two words and so on. One word keeps its own hash."""
+    powers = np.cumprod(np.r_[1, np.full(stems.shape[1] - 1, _BASE)])
+    return (stems * powers).cumsum(axis=1)

@@ -1,0 +1,255 @@
+"""Choose a list from a document's scored phrases, so that each concept takes one place."""
+
+import re
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import lru_cache, reduce
+from heapq import heappop, heappush
+from operator import or_
+from typing import NamedTuple
+
+import numpy as np
+
+from kpgen.styles.wording import ANY, NEVER, Given, Written
+from kpgen.text.presence import phrase_key
+from kpgen.text.spelling import singular
+from kpgen.text.stemming import stem
+from kpgen.text.tokens import tokenise
+
+# A phrase that occurs only inside a longer one gives way to it, if that has this share of its probability.
+_WHOLE_ENOUGH = 0.5
+_RIVALS = 12  # the likeliest phrases, among which such pairs are sought
+# An absent phrase that is less likely is never selected, so it need not keep a present one out.
+PLAUSIBLE = 0.15
+DEPTH, _HOPELESS = 20, 0.05
+_BRITISH = [
+    (re.compile(pattern), american)
+    for pattern, american in (
+        (r"(?<=..)our(?=$|al|ed|ing|able|ite|hood|ist)", "or"),
+        (r"(?<=...[iy])s(?=e$|e[dr]|ing|ation)", "z"),
+        (r"(?<=..[tb])re(?=d?$)", "er"),
+        (r"[ao]e(?=..)", "e"),
+        (r"(?<=...)ll(?=ing|e[dr]|or)", "l"),
+        (r"(?<=log)ue$|(?<=gram)me$|(?<=^ag)e(?=ing)", ""),
+        (r"(?<=[fc]en)ce$", "se"),
+        (r"(?<=sul)ph", "f"),
+    )
+]
+_MINOR = frozenset({"a", "and", "as", "by", "for", "from", "in", "of", "on", "the", "to", "with"})
+
+
+class Chances(NamedTuple):
+    """A document's phrases with their probabilities."""
+
+    hashes: np.ndarray
+    probabilities: np.ndarray
+    present: np.ndarray
+    least: np.ndarray  # the probability that each needs to be listed
+    origins: np.ndarray  # for each, one of the `sources` and its number there
+    sources: Sequence[Written | Given]
+
+    @classmethod
+    def of(
+        cls, source: Written | Given, hashes: np.ndarray, chances: np.ndarray, present: object = True
+    ) -> "Chances":
+        least = source.least if isinstance(source, Written) else np.full(len(hashes), ANY)
+        origins = np.c_[np.zeros(len(hashes), int), np.arange(len(hashes))]
+        return cls(hashes, chances, np.full(len(hashes), present, bool), least, origins, [source])
+
+    @classmethod
+    def joined(cls, parts: Sequence["Chances"]) -> "Chances":
+        sources: list[Written | Given] = []
+        rows = []
+        for part in parts:
+            rows.append((*part[:4], part.origins + np.array([len(sources), 0])))
+            sources += part.sources
+        return cls._make([*map(np.concatenate, zip(*rows, strict=True)), sources])
+
+    def at(self, rows: np.ndarray) -> "Chances":
+        return self._make([*(field[rows] for field in self[:5]), self.sources])
+
+
+NONE = Chances.of(Given([]), np.zeros(0, np.int64), np.zeros(0))
+
+
+class Ranking(NamedTuple):
+    """A document's phrases, best first."""
+
+    phrases: list[str]
+    probabilities: list[float]
+    present: list[bool]
+
+
+def everything(found: Chances) -> Ranking:
+    """Every candidate, fragments and all, for a vocabulary to look its terms up in."""
+    order = np.argsort(-found.probabilities, kind="stable")
+    phrases = [found.sources[source].wordings(at)[0].text for source, at in found.origins[order].tolist()]
+    return Ranking(phrases, found.probabilities[order].tolist(), found.present[order].tolist())
+
+
+def chosen(
+    found: Chances, nesting: float = NEVER, allowed: Callable[[str], bool] | None = None, depth: int = DEPTH
+) -> Ranking:
+    """The phrases that read as terms, less each that repeats a likelier one.
+
+    nesting: the probability from which a phrase may contain, or also occur inside, a likelier one.
+    allowed: which phrases may be listed. One that may not keeps out only its own pieces.
+    depth: how many present phrases to rank, beyond any that could be selected.
+    """
+    order = np.argsort(-found.probabilities, kind="stable")
+    found = found.at(order[found.probabilities[order] >= found.least[order]])
+    chances, present, origins = found.probabilities.tolist(), found.present.tolist(), found.origins.tolist()
+
+    def places(row: int) -> list[int]:
+        return found.sources[origins[row][0]].places(origins[row][1])
+
+    # Each waits with its turn, its row, and any second wording. A list that is sorted is a heap already.
+    waiting = [(-chance, row, "") for row, chance in enumerate(chances)]
+    rivals = [(origins[row][0], _union(places(row))) for row in range(min(_RIVALS, len(chances)))]
+    for whole, piece in _wholes_first(chances, rivals):
+        heappush(waiting, (-chances[piece] - 1e-9, whole, ""))
+
+    listed, reserve, done = _Listed(), _Listed(), set()
+    taken: list[list[int]] = [[] for _ in found.sources]  # the words of each listed phrase
+    refused = [0] * len(found.sources)
+    picks: list[tuple[str, float, bool]] = []
+    while waiting:
+        turn, row, text = heappop(waiting)
+        (source, at), chance = origins[row], -turn if text else chances[row]
+        if present[row] and depth <= 0 and chance < _HOPELESS:
+            continue
+        own, nests = [] if text else places(row), chance >= nesting
+        if not text:
+            if row in done or (own and _is_piece(own, taken[source], refused[source], nests)):
+                continue
+            done.add(row)
+            (text, _), *others = found.sources[source].wordings(at)
+            for other in others:
+                heappush(waiting, (-chance * other.share, row, other.text))
+        if allowed and not allowed(text):
+            refused[source] |= _union(own) if -turn == chance else 0
+            continue
+        keys = _keys(text, found.sources[source].defined(at))
+        weak = not present[row] and chance < PLAUSIBLE
+        if not (listed.repeats(keys, nests) or (weak and reserve.repeats(keys, nests))):
+            (reserve if weak else listed).add(keys)
+            taken[source] += [_union(own)] if own else []
+            picks.append((text, chance, present[row]))
+            depth -= present[row]
+    picks.sort(key=lambda pick: -pick[1])
+    return Ranking(*map(list, zip(*picks, strict=True))) if picks else Ranking([], [], [])
+
+
+def nested_share(lists: Iterable[Sequence[str]]) -> float:
+    """The share of phrases whose stems lie inside another phrase of the same list."""
+    keys = [{f" {phrase_key(phrase)} " for phrase in phrases} for phrases in lists]
+    nested = sum(any(key in other for other in own - {key}) for own in keys for key in own)
+    return nested / max(sum(map(len, keys)), 1)
+
+
+def _wholes_first(chances: list[float], rivals: list[tuple[int, int]]) -> Iterator[tuple[int, int]]:
+    """Each phrase with a likelier piece that occurs nowhere else. A rival is a passage and its words."""
+    for piece, (passage, inner) in enumerate(rivals):
+        for whole, (other, outer) in enumerate(rivals[piece + 1 :], piece + 1):
+            if (
+                inner
+                and passage == other
+                and not inner & ~outer
+                and chances[whole] >= _WHOLE_ENOUGH * chances[piece]
+            ):
+                yield whole, piece
+                break
+
+
+def _is_piece(places: list[int], taken: list[int], refused: int, nests: bool) -> bool:
+    """Whether a phrase has no occurrence of its own, or would leave a listed one without any."""
+    words, listed = _union(places), _union(taken)
+    if not words & ~refused:
+        return True
+    if not nests:
+        return all(place & listed for place in places)
+    masks = [*taken, words]
+    return any(not mask & ~_union(masks[:at] + masks[at + 1 :]) for at, mask in enumerate(masks))
+
+
+def _union(masks: list[int]) -> int:
+    return reduce(or_, masks, 0)
+
+
+class _Keys(NamedTuple):
+    same: frozenset[str]  # any of which makes two phrases one term
+    whole: frozenset[str]
+    pieces: frozenset[str]  # the `whole` of each shorter run of its words
+    acronym: str  # the letters of a phrase that is one
+    initials: frozenset[str]  # the acronyms that it could have
+
+
+class _Listed:
+    def __init__(self) -> None:
+        self.same: set[str] = set()
+        self.wholes: set[str] = set()
+        self.pieces: set[str] = set()
+        self.acronyms: set[str] = set()
+        self.initials: set[str] = set()
+
+    def add(self, keys: _Keys) -> None:
+        self.same |= keys.same
+        self.wholes |= keys.whole
+        self.pieces |= keys.pieces
+        self.acronyms.add(keys.acronym)
+        self.initials |= keys.initials
+
+    def repeats(self, keys: _Keys, nests: bool) -> bool:
+        if keys.same & self.same or keys.acronym in self.initials or keys.initials & self.acronyms:
+            return True
+        return not nests and bool(keys.whole & self.pieces or keys.pieces & self.wholes)
+
+
+@lru_cache(maxsize=2**14)
+def _keys(phrase: str, defined: str) -> _Keys:
+    """`defined` is what follows the phrase in brackets."""
+    tokens = tokenise(phrase) or [phrase]
+    plain, stems = zip(*map(_token_keys, tokens), strict=True)
+    count = len(tokens)
+    runs = [
+        (start, stop)
+        for start in range(count)
+        for stop in range(start + 1, count + 1)
+        if stop - start < count
+    ]
+    # Words are run together, so that `multi-criteria` is `multicriteria`.
+    pieces = frozenset("".join(keys[start:stop]) for keys in (plain, stems) for start, stop in runs)
+    same = {"".join(plain), " ".join(sorted(word for word in plain if word not in ("of", "the")))}
+    initials = {
+        "".join(word[0] for word in words) for words in (tokens, [t for t in tokens if t not in _MINOR])
+    }
+    if _abbreviates(short := _acronym(defined), "".join(tokens)):
+        initials.add(short)
+    return _Keys(
+        frozenset(same),
+        frozenset({"".join(plain), "".join(stems)}),
+        pieces,
+        _acronym(phrase),
+        frozenset(letters for letters in initials if len(letters) > 1),
+    )
+
+
+@lru_cache(maxsize=2**16)
+def _token_keys(token: str) -> tuple[str, str]:
+    """A token in the singular and in American spelling, and its stem."""
+    plain = singular(token)
+    for pattern, american in _BRITISH:
+        plain = pattern.sub(american, plain)
+    return plain, stem(token)
+
+
+def _acronym(phrase: str) -> str:
+    """The letters of a phrase that is an acronym, in the singular."""
+    if " " in phrase or sum(map(str.isupper, phrase)) < 2:
+        return ""
+    return "".join(filter(str.isalnum, phrase.removesuffix("s").lower()))
+
+
+def _abbreviates(acronym: str, letters: str) -> bool:
+    """Whether an acronym's letters occur in order in a long form, as those of `EEG` do."""
+    rest = iter(letters)
+    return bool(acronym) and all(letter in rest for letter in acronym if letter.isalpha())
