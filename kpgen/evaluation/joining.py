@@ -82,16 +82,21 @@ def positions(table: pd.DataFrame, docs: pd.DataFrame, what: str) -> np.ndarray:
     return rows[groups.of_rows]
 
 
-def with_ids(table: pd.DataFrame, docs: pd.DataFrame) -> pd.DataFrame:
-    """Predictions from a file without ids, given those of `docs` line by line. Others stay as they are."""
+def with_ids(table: pd.DataFrame, *choices: pd.DataFrame) -> pd.DataFrame:
+    """Predictions from a file without ids, given those of the first documents that have a row for each line.
+
+    Other predictions stay as they are.
+    """
     if "id" in table or "line" not in table:
         return table
-    if sorted(table["line"]) != list(range(1, len(docs) + 1)):
-        raise ValueError(
-            f"the predictions have {len(table):,} lines without ids, for {len(docs):,} documents. They "
-            "need a line for each document, in order, and a blank one where there are no phrases."
-        )
-    return with_hashes(table.assign(id=docs["id"].array[table["line"].to_numpy() - 1]), docs)
+    for docs in choices:
+        if sorted(table["line"]) == list(range(1, len(docs) + 1)):
+            return with_hashes(table.assign(id=docs["id"].array[table["line"].to_numpy() - 1]), docs)
+    counts = " or ".join(dict.fromkeys(f"{len(docs):,}" for docs in choices))
+    raise ValueError(
+        f"the predictions have {len(table):,} lines without ids, for {counts} documents. They "
+        "need a line for each document, in order, and a blank one where there are no phrases."
+    )
 
 
 def restricted(table: pd.DataFrame, docs: pd.DataFrame) -> pd.DataFrame:

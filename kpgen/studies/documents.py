@@ -2,19 +2,24 @@
 
 import pandas as pd
 
-from kpgen.corpus.documents import labelled, readable, subset
-from kpgen.corpus.loading import load
-from kpgen.evaluation.joining import Groups, restricted
+from kpgen.corpus.documents import readable, subset
+from kpgen.evaluation.joining import Groups, positions, restricted, with_ids
 from kpgen.generation.generate import generate
 from kpgen.generation.samples import load_samples
 from kpgen.studies.dataset import LabelledParameters
 
 
-def load_labelled(
-    dataset: str, split: str, limit: int | None = None, seed: int = 0, gold: str | None = None
-) -> pd.DataFrame:
-    """`limit` of the documents that have gold. The others would score 0 and water every difference down."""
-    return subset(labelled(load(dataset, split, gold=gold)), limit, seed)
+def rows_for(docs: pd.DataFrame, table: pd.DataFrame, records: pd.DataFrame, name: str) -> pd.DataFrame:
+    """Someone's stored samples or predictions for `docs`, which are some of a dataset's `records`.
+
+    A file without ids has a line for each of `docs`, of the records, or of those that have gold.
+    Benchmarks share ids such as `7`, so a file that also names other records was made for another dataset.
+    """
+    table = with_ids(table, docs, records, records[records["keyphrases"].map(len) > 0])
+    others = table.drop(restricted(table, records).index)
+    kept = pd.concat([restricted(table, docs), others])
+    positions(kept, docs, name)  # refuses both missing and unknown ids, by name
+    return kept
 
 
 def followed(docs: pd.DataFrame) -> pd.DataFrame:

@@ -36,6 +36,7 @@ class RunFolder:
         }
         words = "_".join([study, *(f"{name}-{_slug(value)}" for name, value in changed.items())])
         self.listed = set(late)
+        self.borrows = True  # whether `read` also looks in other runs
         self.path = out / f"{words[:64]}_{self.key(late)[:10]}"
 
     def key(self, listed: Collection[str], *more: Any) -> str:
@@ -55,7 +56,7 @@ class RunFolder:
         path = self.path / name
         shared = {
             folder / name: entry
-            for folder, record in runs(self.path.parent, self._study)
+            for folder, record in (runs(self.path.parent, self._study) if self.borrows else ())
             if (entry := record["files"].get(name)) and entry[1] == self.key(entry[0])
         }
         found = [file for file in (path, *shared) if file.is_file()]
@@ -97,19 +98,6 @@ def runs(out: Path, study: str) -> list[tuple[Path, dict[str, dict[str, Any]]]]:
     """The folder and record of each run of a study, the last one worked on first."""
     records = sorted(out.glob(f"{study}_*/{_RECORD}"), key=lambda path: -path.stat().st_mtime_ns)
     return [(path.parent, record_of(path.parent)) for path in records]
-
-
-def left_by(notebook: str, path: Path) -> Path:
-    """`path`, or an error that names the notebook which writes it."""
-    if not path.exists():
-        raise FileNotFoundError(f"there is no {path}. Run {notebook} with the same parameters first.")
-    return path
-
-
-def fresh(path: Path) -> Path:
-    """`path`, with its folder made."""
-    path.parent.mkdir(parents=True, exist_ok=True)
-    return path
 
 
 def _digest(*values: Any) -> str:

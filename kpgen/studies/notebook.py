@@ -10,6 +10,7 @@ import warnings
 from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import cached_property
 from importlib import import_module
 from pathlib import Path
 from typing import Any
@@ -32,19 +33,18 @@ class ParametersCell:
     namespace: dict[str, Any]
     names_before: frozenset[str]
 
+    @cached_property  # by a second start, later cells have set names of their own
     def injected(self) -> dict[str, Any]:
         """What papermill set after this cell. It injects unknown names without complaint."""
-        # Found once a kernel: by a second start in JupyterLab, later cells have set names of their own.
-        if _INJECTED not in self.namespace:
-            new = self.namespace.keys() - self.names_before - self.listed.keys()
-            self.namespace[_INJECTED] = {
-                name: value
-                for name, value in self.namespace.items()
-                if name in new
-                and name[0] != "_"
-                and isinstance(value, str | int | float | list | dict | None)
-            }
-        return self.namespace[_INJECTED]
+        # When an executed notebook runs again, its injected names are no longer new.
+        old = (self.names_before - self.namespace.get(_INJECTED, set())).union(self.listed)
+        return {
+            name: value
+            for name, value in self.namespace.items()
+            if name not in old
+            and name[0] != "_"
+            and isinstance(value, str | int | float | list | dict | None)
+        }
 
 
 def parameters() -> ParametersCell:
@@ -59,7 +59,7 @@ def start(study: str, cell: ParametersCell, continues: bool = False) -> Any:
 
     A later stage `continues` a run, and has from it the settings that it does not list.
     """
-    model, injected = parameter_model(study), cell.injected()
+    model, injected = parameter_model(study), cell.injected
     stated = {name: cell.namespace[name] for name in cell.listed} | injected
     own = {*cell.listed, *(name for path in notebooks(study) for name in listed_in(path))}
     injected = injected | {name: stated[name] for name, value in cell.listed.items() if stated[name] != value}
@@ -73,16 +73,24 @@ def start(study: str, cell: ParametersCell, continues: bool = False) -> Any:
         values = saved_values(Path(folder))
         run = model.check(values | {"out": str(Path(folder).parent)}, own=values)
         run.files.path = earlier = Path(folder)  # even if a file that it names has changed since
+        run.files.borrows = False  # the command has put every earlier stage here
         # This kernel is the command's own, and on a terminal a notice needs no source line.
         warnings.formatwarning = lambda message, *_, **__: f"Warning: {message}\n"
         tune_malloc()
     elif continues:
-        run, earlier = _continued(model, stated, own, injected)
-        print(f"This continues the run {run.folder.name}.")
+        run, earlier = _continued(model, cell, stated, own, injected)
     else:
         run = model.check(stated, own)
         earlier = run.folder
     run.save()
+    if not folder:
+        print(f"This {'continues the run in' if continues else 'run goes to'} {run.folder}")
+        # These cells may have unsaved edits, so the command must not reuse what they leave.
+        run.files.note("stages", {}, replace=True)
+    # Other libraries' progress bars fall back to text without ipywidgets, and need not say so.
+    with warnings.catch_warnings(action="ignore"):
+        import_module("tqdm.auto")
+    cell.namespace[_INJECTED] = set(cell.injected)
     listed |= record_of(earlier)["listed"] if continues else {}
     run.files.listed = set(listed)
     run.files.note("listed", listed)
@@ -133,7 +141,11 @@ def _assigned(source: str) -> dict[str, Any]:
 
 
 def _continued(
-    model: type[StudyParameters], stated: Mapping[str, Any], own: set[str], injected: Mapping[str, Any]
+    model: type[StudyParameters],
+    cell: ParametersCell,
+    stated: Mapping[str, Any],
+    own: set[str],
+    injected: Mapping[str, Any],
 ) -> tuple[StudyParameters, Path]:
     """The parameters of a later stage, and the folder of the run that it continues.
 
@@ -151,7 +163,8 @@ def _continued(
     for folder, _ in sorted(runs(out_folder(stated.get("out")), model.study), key=distance):
         with suppress(ValueError, OSError):  # the run's files may be gone
             saved = saved_values(folder)
-            run = model.check(saved | dict(stated), own | saved.keys())
+            kept = {name: saved[name] for name in saved if name not in cell.listed}
+            run = model.check(kept | dict(stated), own | saved.keys())
             if early(run.values()) == early(saved):
                 return run, folder
     run = model.check(stated, own)

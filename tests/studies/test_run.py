@@ -97,6 +97,30 @@ def test_what_later_cells_set_is_no_parameter_when_the_cells_run_again(toy_study
     assert seen(tmp_path / "runs") == ["['', 'standard', 3]"]
 
 
+def test_a_cell_run_before_the_start_is_forgotten_when_all_run_again(toy_study, tmp_path):
+    early = "orders = {}\ntry:\n    notebook.start('generation', parameters)\nexcept ValueError:\n    pass"
+    toy_study(DRAW, first=f"out = {str(tmp_path)!r}", again=True)
+    (path,) = notebook.notebooks("generation")
+    source = nbformat.read(path, 4)
+    source.cells[2:4] = [nbformat.v4.new_code_cell(early)]
+    source.cells[4].source = source.cells[4].source.replace("out = None", "")
+    papermill.execute_notebook(source, None, progress_bar=False)
+    assert (tmp_path / "log").read_text() == "x\n"
+
+
+def test_work_by_hand_neither_takes_another_runs_folder_nor_is_reused_by_the_command(toy_study, tmp_path):
+    toy_study(DRAW, SCORE)
+    assert main(["run", "-p", "depth", "5", "--out", str(tmp_path)]) == 0
+    mill(1, out=str(tmp_path))
+    assert seen(tmp_path) == ["['', 'standard', 3]", "['', 'standard', 5]"]
+
+    unsaved = nbformat.read(notebook.notebooks("generation")[0], 4)
+    unsaved.cells[-1].source = "run.write('samples.txt').write_text('an experiment')"
+    papermill.execute_notebook(unsaved, None, {"out": str(tmp_path), "depth": 5}, progress_bar=False)
+    assert main(["run", "-p", "depth", "6", "--out", str(tmp_path)]) == 0
+    assert "['', 'standard', 6]" in seen(tmp_path)
+
+
 def test_values_reach_this_python_unharmed_and_only_progress_is_shown(
     toy_study, tmp_path, monkeypatch, capfd
 ):

@@ -1,6 +1,10 @@
+import pandas as pd
 import pytest
 
+import kpgen
+from kpgen.corpus.documents import as_documents
 from kpgen.studies import systems
+from kpgen.studies.documents import rows_for
 from kpgen.studies.parameters import StudyParameters
 
 
@@ -38,6 +42,17 @@ def test_functions_and_predictions_keep_their_order_and_labels():
 def test_a_bad_system_fails_before_any_work(given, message):
     with pytest.raises(ValueError, match=message):
         Toy.check({"systems": given})
+
+
+@pytest.mark.parametrize("lines", ["bees\ncats", "ants\nbees\ncats", "ants\n\nbees\ncats"])
+def test_a_file_without_ids_may_cover_the_run_the_labelled_records_or_all(write, lines):
+    gold = [["ants"], [], ["bees"], ["cats"]]
+    records = as_documents(pd.DataFrame({"title": ["Ants", "Air", "Bees", "Cats"], "keyphrases": gold}))
+    table = kpgen.load_predictions(write("outputs.txt", lines))
+    docs = records[2:]
+    assert kpgen.evaluate(rows_for(docs, table, records, "predictions"), docs)["all/f1@m"] == 100
+    with pytest.raises(ValueError, match="for 2 or 4 or 3 documents"):
+        rows_for(docs, table[:1], records, "predictions")
 
 
 def test_an_edited_function_is_another_run(tmp_path):

@@ -12,10 +12,11 @@ import pandas as pd
 
 from kpgen.corpus.loading import load
 from kpgen.evaluation import resampling
-from kpgen.evaluation.joining import positions, restricted
+from kpgen.evaluation.joining import positions
 from kpgen.evaluation.metrics import F1, Report, metric_label
 from kpgen.evaluation.predictions import load_predictions, save_predictions
 from kpgen.evaluation.statistics import describe
+from kpgen.studies.documents import rows_for
 from kpgen.studies.mohan2025.grid import Cell
 from kpgen.studies.mohan2025.labels import RECALL
 from kpgen.studies.parameters import StudyParameters
@@ -159,17 +160,6 @@ def load_rows(
     return {row: load_predictions(run.read(f"{folder}/{files[row]}")) for row in wanted}
 
 
-def rows_for(docs: pd.DataFrame, table: pd.DataFrame, records: pd.DataFrame, name: str) -> pd.DataFrame:
-    """Someone's stored samples or predictions for `docs`, which are some of a dataset's `records`.
-
-    Benchmarks share ids such as `7`, so a file that also names other records was made for another dataset.
-    """
-    others = table.drop(restricted(table, records).index)
-    kept = pd.concat([restricted(table, docs), others])
-    positions(kept, docs, name)  # refuses both missing and unknown ids, by name
-    return kept
-
-
 def by_dataset(stored: Mapping[str, pd.DataFrame], cells: list[Cell]) -> dict[str, dict[str, pd.DataFrame]]:
     """For each dataset of a grid, the stored predictions that were made for it.
 
@@ -183,18 +173,18 @@ def by_dataset(stored: Mapping[str, pd.DataFrame], cells: list[Cell]) -> dict[st
     for given, table in stored.items():
         label, at, suffix = given.rpartition("@")
         named = [name for name, c in widest.items() if at and suffix in (name, Path(c.dataset).name)]
-        fits, causes = [], []
+        fits, causes = {}, []
         for name in named or widest:
             try:
-                rows_for(data[name][0], table, data[name][1], "predictions")
-                fits.append(name)
+                fits[name] = rows_for(data[name][0], table, data[name][1], "predictions")
             except ValueError as error:
                 causes.append(f"For {name}, {error}")
         if not fits:
             opening = f"{given} fits no dataset on which the grid has samples of the baseline prompt."
             raise ValueError(" ".join([opening, *causes]))
         if len(fits) > 1 and not named:
-            raise ValueError(f"{given} fits {' and '.join(fits)}. Say which, as in {given}@{fits[0]}=FILE.")
-        for name in fits:
-            found[name][label if named else given] = table
+            example = f"{given}@{next(iter(fits))}=FILE"
+            raise ValueError(f"{given} fits {' and '.join(fits)}. Say which, as in {example}.")
+        for name, rows in fits.items():
+            found[name][label if named else given] = rows
     return found

@@ -7,9 +7,10 @@ from typing import NamedTuple
 import pandas as pd
 
 from kpgen.corpus.benchmarks import on_hand
-from kpgen.corpus.documents import subset
+from kpgen.corpus.documents import labelled, subset
+from kpgen.corpus.loading import load
 from kpgen.studies.dataset import LabelledParameters
-from kpgen.studies.documents import load_labelled, with_samples
+from kpgen.studies.documents import with_samples
 
 ALL = "all"
 STAND_IN = "-approx"
@@ -49,6 +50,7 @@ class LabelledSet:
     docs: pd.DataFrame
     paper_set: str | None = None
     cutoffs: tuple[int, ...] = CUTOFFS[None]
+    within: tuple[pd.DataFrame, ...] = ()  # the ever larger tables that `docs` were chosen from
 
 
 def load_sets(
@@ -73,15 +75,17 @@ def model_subsets(
             docs, _ = with_samples(one.docs, without_model, None if run.samples else limit)
             name = PAPER_SETS[one.paper_set].label if one.paper_set else one.label
             kind = f"{annotators_of(one.paper_set)} set, " if one.paper_set else ""
-            subsets.append(LabelledSet(f"{name} ({kind}{len(docs):,} documents)", docs, one.paper_set, (K,)))
+            label = f"{name} ({kind}{len(docs):,} documents)"
+            subsets.append(LabelledSet(label, docs, one.paper_set, (K,), (one.docs, *one.within)))
     return subsets
 
 
 def _load_set(dataset: str, split: str, limit: int | None, seed: int, gold: str | None) -> LabelledSet:
-    docs = load_labelled(dataset, split, gold=gold)
+    records = load(dataset, split, gold=gold)
+    docs = labelled(records)
     name = dataset.removesuffix(STAND_IN)
     if name not in PAPER_SETS:
-        return LabelledSet(docs.attrs["name"], subset(docs, limit, seed))
+        return LabelledSet(docs.attrs["name"], subset(docs, limit, seed), within=(docs, records))
 
     paper = PAPER_SETS[name]
     if dataset == name:
@@ -90,7 +94,7 @@ def _load_set(dataset: str, split: str, limit: int | None, seed: int, gold: str 
         docs = docs.assign(abstract=docs["abstract"].str[:PUBMED_CHARACTERS])
     if "reader_keyphrases" in docs:  # so that SemEval-2010 is a reader set under every convention
         docs = docs.assign(keyphrases=docs["reader_keyphrases"])
-    docs = subset(docs, limit, seed)
+    within, docs = (docs, records), subset(docs, limit, seed)
     notes = {
         # The paper does not say how it ordered SemEval-2017, and no order tried gives its counts.
         "stand-in": dataset != name or name == "semeval2017",
@@ -99,5 +103,5 @@ def _load_set(dataset: str, split: str, limit: int | None, seed: int, gold: str 
     }
     note = ", ".join(text for text, applies in notes.items() if applies)
     return LabelledSet(
-        f"{paper.label} ({note})" if note else paper.label, docs, name, CUTOFFS[paper.annotators]
+        f"{paper.label} ({note})" if note else paper.label, docs, name, CUTOFFS[paper.annotators], within
     )

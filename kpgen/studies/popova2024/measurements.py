@@ -12,13 +12,14 @@ import pandas as pd
 from kpgen.corpus.documents import stable_ids
 from kpgen.evaluation import resampling
 from kpgen.evaluation.conventions import CONVENTIONS
-from kpgen.evaluation.joining import restricted
+from kpgen.evaluation.joining import with_ids
 from kpgen.evaluation.matching import Matcher
 from kpgen.evaluation.metrics import evaluate_each
 from kpgen.evaluation.predictions import Predictions, answers
 from kpgen.extraction.extract import extract
 from kpgen.extraction.rankers import RANKERS
 from kpgen.studies import systems
+from kpgen.studies.documents import rows_for
 from kpgen.studies.popova2024.datasets import CUTOFFS, PAPER_SETS, K, LabelledSet, annotators_of
 from kpgen.studies.published import published
 
@@ -70,7 +71,8 @@ def system_rankings(
             if label in functions:
                 found = extract(one.docs, functions[label], min_words=least, top=max(one.cutoffs), **options)
             else:
-                found = restricted(stored[label], one.docs)
+                sizes = one.docs, *one.within
+                found = rows_for(one.docs, with_ids(stored[label], *sizes), sizes[-1], "predictions")
             tables.append(table := as_lists(found, one, method=label, min_words=least))
         except ValueError as error:
             raise ValueError(f"system {label!r}: {error}") from error

@@ -5,7 +5,8 @@ import pytest
 import kpgen
 from kpgen.corpus.documents import as_documents
 from kpgen.extraction.rankers import RANKERS
-from kpgen.studies.popova2024.datasets import LabelledSet, load_sets
+from kpgen.studies.extraction import Parameters
+from kpgen.studies.popova2024.datasets import LabelledSet, load_sets, model_subsets
 from kpgen.studies.popova2024.measurements import (
     as_lists,
     length_scores,
@@ -95,6 +96,14 @@ def test_saved_scores_give_the_same_means_in_any_order_of_documents(tmp_path):
     (ours,), (saved,) = means(forward), means(read_scores(tmp_path / "lengths.csv"))
     assert (saved.label, saved.paper_set, list(saved.values)) == ("2020", None, list(ours.values))
     np.testing.assert_allclose(list(saved.values.values()), list(ours.values.values()))
+
+
+def test_a_line_for_each_document_also_serves_the_models_subset(write):
+    titles = kpgen.load("sample")["title"]
+    path = write("theirs.txt", "\n".join(titles))
+    (one,) = model_subsets(load_sets("sample", limit=10), Parameters.check({}), 3)
+    free, _ = system_rankings({"Theirs": str(path)}, [one])
+    assert free["keyphrases"].tolist() == [[title] for title in one.docs["title"]]
 
 
 def test_predictions_that_miss_a_document_are_refused_by_their_label(write):
