@@ -132,8 +132,9 @@ def against_baseline(comparison: Comparison, row: str, metric: str | None = None
         side = "is above" if found["difference"] > 0 else "is below"
         reading = side if found["p_holm"] < ALPHA else "is not shown to differ from"
         p = "< 0.001" if found["p_holm"] < 0.001 else f"= {found['p_holm']:.3f}"
+        score = f"{label} over all phrases" if kind == "All" else f"{kind.lower()} {label}".strip()
         lines.append(
-            f"In {f'{kind.lower()} {label}'.strip()}, {row} {reading} {baseline} "
+            f"In {score}, {row} {reading} {baseline} "
             f"({found['difference']:+.1f} points, 95% interval {found['difference_low']:+.1f} to "
             f"{found['difference_high']:+.1f}, corrected p {p})."
         )

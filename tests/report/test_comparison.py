@@ -66,6 +66,6 @@ def test_a_gain_a_loss_and_a_tie_are_worded_apart():
     half = {id_: phrases[::2] for id_, phrases in gold.items()}
     systems = {"half": half, "same": half, "gold": gold, "none": {id_: [] for id_ in gold}}
     comparison = compare(systems, docs, metrics="all/f1@m")
-    assert "gold is above half" in against_baseline(comparison, "gold")
+    assert "In F1@M over all phrases, gold is above half" in against_baseline(comparison, "gold")
     assert "none is below half" in against_baseline(comparison, "none")
     assert "not shown to differ from half (+0.0 points" in against_baseline(comparison, "same")

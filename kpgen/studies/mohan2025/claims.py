@@ -71,7 +71,7 @@ def claims_table(results: Results, convention: str) -> Table:
 def in_words(results: Results, convention: str, claims: Sequence[str] = tuple(CLAIMS)) -> str:
     """A line for each claim with its verdict on this run."""
     found = findings(results, convention)
-    return "\n".join(f"{claim} is {judge_claim(found[claim])[0]}: {CLAIMS[claim]}." for claim in claims)
+    return "\n".join(f'{claim} is {judge_claim(found[claim])[0]}: "{CLAIMS[claim]}."' for claim in claims)
 
 
 def _above_earlier_systems(results: Results, benchmark: str, metrics: Sequence[str]) -> Results:
