@@ -61,7 +61,7 @@ class _Usage(BaseModel):
     completion_tokens: int | None = None
 
 
-class Answer(BaseModel):
+class Completion(BaseModel):
     """The parts of a chat completion that matter here. Servers leave out or null most of them."""
 
     choices: list[_Choice] = []
@@ -72,7 +72,7 @@ class Answer(BaseModel):
     timings: object = None
 
     @classmethod
-    def read(cls, text: str) -> "Answer":
+    def read(cls, text: str) -> "Completion":
         try:
             return cls.model_validate_json(text)
         except ValidationError:
@@ -156,7 +156,7 @@ class Dialect:
         is_risky = not (self._hosted or self.settled) and len(chat.title) + len(chat.abstract) > SURE_TO_FIT
         return 1 if is_risky else self._most_choices
 
-    def settle(self, answer: Answer, asked: int) -> None:
+    def settle(self, answer: Completion, asked: int) -> None:
         """Learn from an answer to a request for `asked` samples."""
         self.settled = True
         if answer.timings:  # llama.cpp, whose own cache spares it most of a repeated prompt
@@ -164,7 +164,7 @@ class Dialect:
         elif len(answer.choices) < asked:
             self._ask_at_most(len(answer.choices))
 
-    def stop_thinking(self, answer: Answer) -> bool:
+    def stop_thinking(self, answer: Completion) -> bool:
         """Whether to ask again, since the model thought. Ollama ignores `chat_template_kwargs`."""
         if self.settled or self._tried_no_reasoning or not answer.has_thinking:
             return False

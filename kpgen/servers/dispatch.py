@@ -17,7 +17,7 @@ from typing import Any
 
 from kpgen.generation.backend import Decoding, Job, Sample, Usage, stream_seed
 from kpgen.servers.client import Filtered, Rejected, RequestFailed, Server, is_openai, prompt_of
-from kpgen.servers.completions import FILTERED, MOST_CHOICES, Answer, Dialect
+from kpgen.servers.completions import FILTERED, MOST_CHOICES, Completion, Dialect
 
 log = logging.getLogger(__name__)
 
@@ -55,7 +55,7 @@ class Dispatcher:
         self.dialect = self._first_dialect()
         self.decoding, self.usage, self.concurrency = decoding, usage, concurrency
         self._waiting: deque[_Request] = deque()
-        self._ended: SimpleQueue[tuple[_Request, dict[str, Any], Answer | Exception]] = SimpleQueue()
+        self._ended: SimpleQueue[tuple[_Request, dict[str, Any], Completion | Exception]] = SimpleQueue()
         self._in_flight = 0
         self._failing: set[str] = set()  # the jobs that have failed since the last success
         self._shares: dict[str, float] = {}  # how much fits, of the documents that were too long
@@ -114,14 +114,14 @@ class Dispatcher:
 
     def _ask(self, request: _Request, body: dict[str, Any]) -> None:
         try:
-            self._ended.put((request, body, Answer.read(self.server.complete(body))))
+            self._ended.put((request, body, Completion.read(self.server.complete(body))))
         except Exception as error:  # raised on the caller's thread
             self._ended.put((request, body, error))
 
     def _receive(self, timeout: float) -> Iterator[Drawn]:
         request, body, outcome = self._ended.get(timeout=timeout)
         self._in_flight -= 1
-        if isinstance(outcome, Answer):
+        if isinstance(outcome, Completion):
             samples = self._answered(request, body, outcome)
         elif isinstance(outcome, Filtered):
             self._report("The server's content filter refused some documents.")
@@ -137,7 +137,7 @@ class Dispatcher:
         while self._refused and self.dialect.settled:
             yield self._refused.pop()
 
-    def _answered(self, request: _Request, body: dict[str, Any], answer: Answer) -> list[Sample]:
+    def _answered(self, request: _Request, body: dict[str, Any], answer: Completion) -> list[Sample]:
         self.usage.requests += 1
         self.usage.prompt_tokens += answer.prompt_tokens
         self.usage.completion_tokens += answer.completion_tokens
@@ -161,7 +161,7 @@ class Dispatcher:
         self._remark(answer, samples)
         return samples
 
-    def _why_no_reply(self, answer: Answer) -> str:
+    def _why_no_reply(self, answer: Completion) -> str:
         said = f"{self.server.address} answered without a reply"
         if answer.error:
             return f"{said}: {self.server.quoted(str(answer.error))}"
@@ -196,7 +196,7 @@ class Dispatcher:
         if not isinstance(error, RequestFailed) or len(self._failing) >= MOST_FAILURES:
             self.server.stopped.set()
 
-    def _remark(self, answer: Answer, samples: list[Sample]) -> None:
+    def _remark(self, answer: Completion, samples: list[Sample]) -> None:
         for concession in self.dialect.concessions:
             self._report(concession)
         if answer.model and self.dialect.model not in answer.model:

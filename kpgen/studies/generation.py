@@ -9,7 +9,7 @@ from kpgen.generation.generate import DEFAULT_MODEL
 from kpgen.names import check_name
 from kpgen.studies.dataset import LabelledParameters
 from kpgen.studies.mohan2025 import labels
-from kpgen.studies.mohan2025.grid import Cell, Dtype, Model, Temperature
+from kpgen.studies.mohan2025.grid import Dtype, GridCell, Model, Temperature
 from kpgen.studies.parameters import ConventionName
 
 Rounding = Annotated[str, AfterValidator(lambda name: check_name("rounding", name, ROUNDINGS))]
@@ -46,13 +46,13 @@ class Parameters(LabelledParameters):
         return list(self.model_dump(exclude=used, exclude_defaults=True)) if self.samples else []
 
     @property
-    def cell(self) -> Cell:
+    def cell(self) -> GridCell:
         """This run as a grid would describe it."""
-        shared = self.model_dump(include=set(Cell.__dataclass_fields__) - {"model"})
+        shared = self.model_dump(include=set(GridCell.__dataclass_fields__) - {"model"})
         model = Model(
             name=self.model, **self.model_dump(include=set(Model.model_fields) - {"limit", "samples"})
         )
-        return Cell(
+        return GridCell(
             model=model,
             model_label=self.source if self.samples else model.title,
             dataset_label=labels.dataset_label(self.dataset, self.split),

@@ -104,7 +104,7 @@ class _File(_Block):
 
 
 @dataclass(frozen=True)
-class Cell:
+class GridCell:
     """One model, prompted in one way, on one dataset with one seed."""
 
     model: Model
@@ -154,7 +154,7 @@ class Cell:
         return self.dataset, self.split, self.gold, self.limit
 
     @property
-    def request(self) -> "Cell":
+    def request(self) -> "GridCell":
         """Equal in cells that share their samples in the store."""
         same = replace(self, model_label="", stem="")
         return same if is_random(self.search, self.temperature) else replace(same, temperature=0, seed=0)
@@ -199,7 +199,7 @@ class Cell:
             **{name: getattr(self, name) for name in same},
         }
 
-    def drawn_at(self, temperature: float) -> "Cell":
+    def drawn_at(self, temperature: float) -> "GridCell":
         """The cell as it was really run. A reasoning model may refuse every temperature but its own."""
         if self.search == "beam" or temperature == self.temperature:
             return self
@@ -226,11 +226,11 @@ class Cell:
 class Grid:
     """The cells of a grid file, with each model's together so that it is loaded once."""
 
-    cells: list[Cell]
+    cells: list[GridCell]
     convention: str
     subset: int  # the number of documents in Table 8
 
-    def finished(self, outcomes: Mapping[str, Mapping[str, Any]]) -> list[Cell]:
+    def finished(self, outcomes: Mapping[str, Mapping[str, Any]]) -> list[GridCell]:
         """The cells that a run's cells.json has samples for, each as it was really run."""
         done = (cell for cell in self.cells if "samples" in outcomes[cell.title])
         return [cell.drawn_at(outcomes[cell.title]["temperature"]) for cell in done]
@@ -265,18 +265,18 @@ def raise_failures(outcomes: Mapping[str, Mapping[str, Any]], folder: Path) -> N
         )
 
 
-def fullest(cells: list[Cell], rows: Collection[str]) -> list[Cell]:
+def fullest(cells: list[GridCell], rows: Collection[str]) -> list[GridCell]:
     """The cells that give `rows`, for the one model, dataset and seed that has most of them."""
-    settings: dict[str, list[Cell]] = {}
+    settings: dict[str, list[GridCell]] = {}
     for cell in cells:
         if any(cell.row(method) in rows for method in labels.METHODS):
             settings.setdefault(cell.setting, []).append(cell)
     return max(settings.values(), key=len, default=[])
 
 
-def plainest(cells: list[Cell]) -> dict[str, list[Cell]]:
+def plainest(cells: list[GridCell]) -> dict[str, list[GridCell]]:
     """For each dataset, one cell of each model: the zero-shot baseline where the grid has it."""
-    found: dict[str, dict[str, Cell]] = {cell.dataset_label: {} for cell in cells}
+    found: dict[str, dict[str, GridCell]] = {cell.dataset_label: {} for cell in cells}
     for cell in sorted(cells, key=lambda cell: bool(cell.variant)):
         found[cell.dataset_label].setdefault(cell.model_label, cell)
     return {dataset: list(own.values()) for dataset, own in found.items()}
@@ -306,7 +306,7 @@ def _overridden(top: _File, changes: dict[str, Any]) -> _Block:
     return block.model_copy(update=update)
 
 
-def _cells(blocks: list[_Block], folder: Path) -> list[Cell]:
+def _cells(blocks: list[_Block], folder: Path) -> list[GridCell]:
     def beside(name: str, is_data: bool = False) -> str:
         """A file or folder is looked for beside the grid file, and then in the working folder."""
         path = folder / Path(name).expanduser()
@@ -315,12 +315,12 @@ def _cells(blocks: list[_Block], folder: Path) -> list[Cell]:
         return str(path.absolute()) if found else name
 
     several = len({temperature for block in blocks for temperature in block.temperatures}) > 1
-    cells: dict[tuple[Any, ...], Cell] = {}
+    cells: dict[tuple[Any, ...], GridCell] = {}
     for block in blocks:
         axes = block.models, block.datasets, block.prompts, block.temperatures, block.seeds
         for model, data, prompt, temperature, seed in product(*axes):
             files = {"name": beside(model.name), "samples": model.samples and beside(model.samples)}
-            cell = Cell(
+            cell = GridCell(
                 model=model.model_copy(update=files),
                 model_label=f"{model.title}, T={temperature:g}" if several else model.title,
                 dataset=beside(data.name, is_data=True),
@@ -349,7 +349,7 @@ def _cells(blocks: list[_Block], folder: Path) -> list[Cell]:
     ]
 
 
-def _one_of_two(first: Cell, second: Cell) -> Cell:
+def _one_of_two(first: GridCell, second: GridCell) -> GridCell:
     """Cells that would fill one place in the tables may differ only in `n`: more samples include fewer."""
     if (first if first.search == "beam" else replace(first, n=second.n)) != second:
         raise ValueError(
@@ -359,7 +359,7 @@ def _one_of_two(first: Cell, second: Cell) -> Cell:
     return max(first, second, key=lambda cell: cell.n)
 
 
-def _check_pairs(cells: Iterable[Cell]) -> None:
+def _check_pairs(cells: Iterable[GridCell]) -> None:
     """One label means one model or one dataset, and a model's rows are compared on the same documents."""
     seen: dict[str, Any] = {}
     for cell in cells:

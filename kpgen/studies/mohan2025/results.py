@@ -17,7 +17,7 @@ from kpgen.evaluation.metrics import F1, Report, metric_label
 from kpgen.evaluation.predictions import load_predictions, save_predictions
 from kpgen.evaluation.statistics import describe
 from kpgen.studies.documents import rows_for
-from kpgen.studies.mohan2025.grid import Cell
+from kpgen.studies.mohan2025.grid import GridCell
 from kpgen.studies.mohan2025.labels import RECALL
 from kpgen.studies.parameters import StudyParameters
 
@@ -160,7 +160,9 @@ def load_rows(
     return {row: load_predictions(run.read(f"{folder}/{files[row]}")) for row in wanted}
 
 
-def by_dataset(stored: Mapping[str, pd.DataFrame], cells: list[Cell]) -> dict[str, dict[str, pd.DataFrame]]:
+def by_dataset(
+    stored: Mapping[str, pd.DataFrame], cells: list[GridCell]
+) -> dict[str, dict[str, pd.DataFrame]]:
     """For each dataset of a grid, the stored predictions that were made for it.
 
     A file's ids say which dataset that is, or else its label does, as in `Theirs@inspec`.

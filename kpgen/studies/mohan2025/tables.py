@@ -16,7 +16,7 @@ from kpgen.studies.published import PAPER_A, marked, published
 
 
 @dataclass(frozen=True)
-class Layout:
+class TableLayout:
     """What one table compares. `number` is the paper's, if the paper has the table."""
 
     title: str
@@ -46,24 +46,24 @@ _POOLED = (GREEDY, BASELINE, *MERGES)
 LAYOUTS = {
     layout.number: layout
     for layout in (
-        Layout("The baseline prompt and the specialists", (BASELINE, *labels.SPECIALISTS), number=1),
-        Layout("The baseline prompt and added instructions", (BASELINE, *labels.CONTROLS), number=2),
-        Layout("One sample, and several merged in four ways", _POOLED, number=3),
-        Layout(
+        TableLayout("The baseline prompt and the specialists", (BASELINE, *labels.SPECIALISTS), number=1),
+        TableLayout("The baseline prompt and added instructions", (BASELINE, *labels.CONTROLS), number=2),
+        TableLayout("One sample, and several merged in four ways", _POOLED, number=3),
+        TableLayout(
             "Frequency Order and earlier systems",
             (FREQUENCY,),
             number=4,
             note="Earlier systems were scored on whole test sets by their own authors' evaluators.",
         ),
-        Layout("Recall of absent phrases", _POOLED, RECALL, number=5),
-        Layout(
+        TableLayout("Recall of absent phrases", _POOLED, RECALL, number=5),
+        TableLayout(
             "One sample, and beams merged in four ways",
             (BASELINE, *map(labels.beams, MERGES)),
             number=7,
             note="In the published beam rows, F1@M and F1@5 look swapped.",
             variants=("", labels.BEAMS),
         ),
-        Layout("One sample and the four merges, on subsets of the documents", _POOLED, number=8),
+        TableLayout("One sample and the four merges, on subsets of the documents", _POOLED, number=8),
     )
 }
 _LEVELS = ["kind", "model", "row", "dataset", "measure"]
@@ -77,7 +77,9 @@ _STATISTICS = {
 }
 
 
-def score_table(scores: pd.DataFrame, layout: Layout, convention: str, all_benchmarks: bool = True) -> Table:
+def score_table(
+    scores: pd.DataFrame, layout: TableLayout, convention: str, all_benchmarks: bool = True
+) -> Table:
     """Our scores, and below them the published ones if `convention` is the paper's.
 
     `scores` is the frame of a `Results`. With `all_benchmarks` the paper's columns appear even where we
@@ -159,7 +161,7 @@ def prmu_table(shares: Mapping[tuple[str, str], pd.Series], convention: str) -> 
     return Table(pd.DataFrame(shares).T.rename_axis(["dataset", "source"]), caption, blocks=1)
 
 
-def by_cell(rows: Mapping[grid.Cell, Mapping[str, Any]]) -> pd.DataFrame:
+def by_cell(rows: Mapping[grid.GridCell, Mapping[str, Any]]) -> pd.DataFrame:
     """A frame with a row for each cell of a grid, indexed by model, dataset, prompt and seed."""
     index = pd.MultiIndex.from_tuples(
         [cell.key for cell in rows], names=["model", "dataset", "prompt", "seed"]
@@ -194,7 +196,7 @@ def summary(counts: Mapping[str, int]) -> str:
     return "; ".join(f"{name} {count:,}" for name, count in counts.items() if count) + "."
 
 
-def _published(layout: Layout, ours: pd.DataFrame, all_benchmarks: bool) -> pd.DataFrame:
+def _published(layout: TableLayout, ours: pd.DataFrame, all_benchmarks: bool) -> pd.DataFrame:
     printed = published_scores(layout.number)
     if layout.number == 7:
         printed["row"] = [row if row == BASELINE else labels.beams(row) for row in printed["row"]]
@@ -207,7 +209,7 @@ def _published(layout: Layout, ours: pd.DataFrame, all_benchmarks: bool) -> pd.D
     return printed.merge(pd.DataFrame(columns.items(), columns=["dataset", "benchmark"], dtype=str))
 
 
-def _caption(layout: Layout, ours: pd.DataFrame, theirs: pd.DataFrame, convention: str) -> str:
+def _caption(layout: TableLayout, ours: pd.DataFrame, theirs: pd.DataFrame, convention: str) -> str:
     sizes = ours.groupby("dataset", sort=False)["documents"].unique()
     counts = "; ".join(f"{dataset} {' or '.join(f'{n:,}' for n in size)}" for dataset, size in sizes.items())
     sentences = [
