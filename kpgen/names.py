@@ -37,7 +37,7 @@ def submodule(package: str, name: str) -> ModuleType:
     return import_module(f"{package}.{name}")
 
 
-def check_count(name: str, count: int | None) -> None:
-    """Refuse an option that is neither None nor a count of one or more."""
-    if count is not None and (isinstance(count, bool) or not isinstance(count, Integral) or count < 1):
-        raise ValueError(f"{name} must be a whole number from 1 up, not {count!r}.")
+def check_count(name: str, count: int | None, least: int = 1) -> None:
+    """Refuse an option that is neither None nor a count of at least `least`."""
+    if count is not None and (isinstance(count, bool) or not isinstance(count, Integral) or count < least):
+        raise ValueError(f"{name} must be a whole number from {least} up, not {count!r}.")

@@ -31,6 +31,7 @@ def add_to(commands: Any) -> None:
 
     add = parser.add_argument_group("method").add_argument
     add("--style", metavar="NAME|PATH", help="author, reader, or a file from `kpgen fit`")
+    add("--learn", action="store_true", help="first adapt the style to the keywords that your records have")
     add(
         "--method",
         metavar="NAME",
@@ -46,13 +47,19 @@ def add_to(commands: Any) -> None:
 
     add = parser.add_argument_group("phrases").add_argument
     add("--top", type=int, metavar="K", help="K phrases for each record (default: the method decides)")
+    add(
+        "--absent",
+        type=int,
+        metavar="N",
+        help="N phrases that are not in the text (default: if likely)",
+    )
     add("--min-words", type=int, metavar="N", help="the fewest words in a phrase")
     add("--max-words", type=int, metavar="N", help="the most words in a phrase")
     add("--present-only", action="store_true", help="only phrases that occur in the text")
     add("--exclude", action="append", default=[], metavar="FILE|TERMS", help="terms to leave out: 'a; b'")
     add("--vocabulary", metavar="FILE", help="give only these terms, with their synonyms mapped to them")
     add("--keep-unlisted", action="store_true", help="keep phrases that the vocabulary lacks too")
-    records.add_columns(parser, gold=False)
+    records.add_columns(parser, gold=True)
 
 
 def _tag(arguments: argparse.Namespace) -> None:

@@ -4,7 +4,7 @@ import os
 from pathlib import Path
 from typing import Any, Literal, Self
 
-from pydantic import PositiveInt, field_validator, model_validator
+from pydantic import NonNegativeInt, PositiveInt, field_validator, model_validator
 
 from kpgen.corpus.loading import check_source, is_name
 from kpgen.readers.listing import list_files
@@ -20,12 +20,15 @@ class Parameters(DatasetParameters):
     id_column: str | None = None
     title_column: str | None = None
     abstract_column: str | None = None
+    gold: str | None = None
     encoding: str | None = None
     style: str | None = None
     method: str | None = None
+    learn: bool = False
     device: str = Tagger.device
     any_language: bool = False
     top: PositiveInt | None = None
+    absent: NonNegativeInt | None = None
     min_words: PositiveInt = Tagger.min_words
     max_words: PositiveInt | None = None
     present_only: bool = False
@@ -63,7 +66,7 @@ class Parameters(DatasetParameters):
     def columns(self) -> dict[str, Any]:
         """The keywords that tell `kpgen.load` and `kpgen.tag_files` how to read the records."""
         names = {"id": self.id_column, "title": self.title_column, "abstract": self.abstract_column}
-        return names | {"encoding": self.encoding}
+        return names | {"gold": self.gold, "encoding": self.encoding}
 
     @property
     def settings(self) -> dict[str, Any]:

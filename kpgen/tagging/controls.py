@@ -25,11 +25,18 @@ DEPTH = 20
 class Controls:
     def __init__(self, settings: "Tagger") -> None:
         self.top, self.min_words, self.max_words = settings.top, settings.min_words, settings.max_words
-        self.present_only, self.keep_unlisted = settings.present_only, settings.keep_unlisted
+        self.absent, self.keep_unlisted = settings.absent, settings.keep_unlisted
+        self.present_only = settings.present_only or self.absent == 0
         for name in ("top", "min_words", "max_words"):
             check_count(name, getattr(self, name))
         if self.max_words is not None and self.max_words < self.min_words:
             raise ValueError(f"no phrase has at least {self.min_words} and at most {self.max_words} words.")
+        if self.absent is not None:
+            check_count("absent", self.absent, least=0)
+            if self.absent and self.present_only:
+                raise ValueError("ask for absent phrases or for present ones only, not both.")
+            if self.top and self.absent > self.top:
+                raise ValueError(f"top counts absent phrases too, so it cannot be less than {self.absent}.")
         if self.keep_unlisted and settings.vocabulary is None:
             raise ValueError(
                 "keep_unlisted keeps the phrases that a vocabulary lacks. Give a vocabulary too."
@@ -44,14 +51,21 @@ class Controls:
         """The result for each ranking. `docs` hold the user's own text, where a vocabulary's terms stand."""
         if self._vocabulary:
             pairs = zip(rankings, read_fields(docs), strict=True)
-            rankings = [self._vocabulary.applied(*pair, self.keep_unlisted) for pair in pairs]
+            # A style's list leaves out pieces on purpose, so they must not come back in their whole's place.
+            borrow = self.only_listed or method.style is None
+            rankings = [self._vocabulary.applied(*pair, self.keep_unlisted, borrow) for pair in pairs]
         return [self._cut(self._filtered(ranking), method) for ranking in rankings]
 
     @property
-    def has_vocabulary(self) -> bool:
-        return self._vocabulary is not None
+    def only_listed(self) -> bool:
+        return self._vocabulary is not None and not self.keep_unlisted
 
-    def allows(self, phrase: str) -> bool:
+    def admits(self, phrase: str) -> bool:
+        """Whether a method may list a phrase, going by the vocabulary's term for it if there is one."""
+        term = self._vocabulary.preferred(phrase) if self._vocabulary else None
+        return term != "" and self._allows(term or phrase)
+
+    def _allows(self, phrase: str) -> bool:
         if self.min_words > 1 or self.max_words:
             count = word_count(phrase)
             if not self.min_words <= count <= (self.max_words or count):
@@ -59,15 +73,18 @@ class Controls:
         return not self._excluded or phrase not in self._excluded
 
     def _filtered(self, ranking: list[Phrase]) -> list[Phrase]:
-        return [p for p in ranking if (p.present or not self.present_only) and self.allows(p.text)]
+        return [p for p in ranking if (p.present or not self.present_only) and self._allows(p.text)]
 
     def _cut(self, ranking: list[Phrase], method: Method) -> Tagged:
-        if self.top:
-            return Tagged(ranking[: self.top], first(self.top, ranking[: self.top]))
+        present = [phrase.present for phrase in ranking]
         # Being listed is evidence that a method's scores know nothing of, so they would select too few.
-        listed = self._vocabulary and not self.keep_unlisted
-        selected = first(DEFAULT_TOP, ranking) if listed else method.cut(ranking)
-        kept = list(map(max, selected, dynamic_cut([phrase.present for phrase in ranking], DEPTH, DEPTH)))
+        count = self.top or (DEFAULT_TOP if self.only_listed else None)
+        selected = first(count, ranking) if count else method.cut(ranking)
+        if self.absent:
+            absent = min(self.absent, present.count(False))
+            others = self.top - absent if self.top else count or sum(compress(present, selected))
+            selected = dynamic_cut(present, others, absent)
+        kept = selected if self.top else list(map(max, selected, dynamic_cut(present, DEPTH, DEPTH)))
         return Tagged(list(compress(ranking, kept)), list(compress(selected, kept)))
 
 

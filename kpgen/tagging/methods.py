@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 import pandas as pd
 
 from kpgen.aggregation import AGGREGATIONS, aggregate, dynamic_cut
-from kpgen.corpus.documents import flags, readable
+from kpgen.corpus.documents import TAGGED_GOLD, flags, readable, subset
 from kpgen.evaluation.joining import by_document, positions
 from kpgen.names import check_name
 from kpgen.styles import DEFAULT_STYLE, SHIPPED
@@ -17,6 +17,7 @@ from kpgen.styles.probabilities import expected_f1_cut
 from kpgen.tagging.tagged import Phrase, distinct
 
 if TYPE_CHECKING:
+    from kpgen.styles.style import Style
     from kpgen.tagging.controls import Controls
 
 BACKGROUND_CHARACTERS = 6_000_000  # about 5,000 abstracts
@@ -35,6 +36,22 @@ def background_sample(chunks: Iterable[pd.DataFrame]) -> pd.DataFrame:
     return sample
 
 
+def keyworded_sample(chunks: Iterable[pd.DataFrame], most: int) -> pd.DataFrame:
+    """A collection's readable records that have keywords, or a draw of `most` that ignores its chunking."""
+    parts, count = [], 0
+    for docs in chunks:
+        docs = docs.loc[[len(keywords) > 0 for keywords in docs["keyphrases"].tolist()]]
+        if any(flags(docs, TAGGED_GOLD)):
+            raise ValueError(
+                "the column named by --gold or gold= holds phrases that kpgen wrote, and it never learns "
+                "from those. If you have corrected them, give that column another name."
+            )
+        parts.append(docs[["id", "title", "abstract", "keyphrases"]].assign(as_is=flags(docs, "as_is")))
+        if (count := count + len(docs)) > 2 * most:
+            parts, count = [subset(pd.concat(parts), most)], most
+    return readable(subset(pd.concat(parts), most))
+
+
 DEFAULT_TOP = 10  # where there are no probabilities or samples to say how many phrases a document has
 
 
@@ -49,6 +66,7 @@ class Method:
     is_ranker: bool = False
     needs_background: bool = False
     needs_samples: bool = False
+    style: "Style | None" = None
 
 
 def choose_method(name: str | None, style: Any, sampled: bool, controls: "Controls", device: str) -> Method:
@@ -89,15 +107,14 @@ def style_method(source: Any, controls: "Controls", device: str) -> Method:
             docs.assign(as_is=True),  # they are cleaned already
             style,
             samples,
-            # A vocabulary replaces phrases by its terms, and the controls then judge those.
-            allowed=None if controls.has_vocabulary else controls.allows,
+            allowed=controls.admits,
             depth=max(controls.top or 0, DEPTH),
-            fragments=controls.has_vocabulary and not controls.keep_unlisted,
+            fragments=controls.only_listed,
             present_only=controls.present_only,
             device=device,
         )
         found = [list(map(Phrase, r.phrases, r.probabilities, r.present)) for r in rankings]
-        if not controls.top:
+        if not controls.top or controls.absent or controls.only_listed:
             return found
         # A list of fixed length is filled up from the text, since an unlikely absent phrase is only a guess.
         return [
@@ -107,7 +124,8 @@ def style_method(source: Any, controls: "Controls", device: str) -> Method:
     def cut(ranking: list[Phrase]) -> list[bool]:
         return first(expected_f1_cut([p.score for p in ranking]), ranking)
 
-    return Method(f"the {style.name} style", (style.fingerprint, device), tuple(style.languages), ranked, cut)
+    identity = style.fingerprint, device
+    return Method(f"the {style.name} style", identity, tuple(style.languages), ranked, cut, style=style)
 
 
 def ranker_method(name: str, min_words: int) -> Method:

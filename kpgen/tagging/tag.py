@@ -14,15 +14,22 @@ from kpgen.corpus.documents import as_documents, readable
 from kpgen.extraction.part_of_speech import check_lengths
 from kpgen.tagging.controls import Controls
 from kpgen.tagging.evidence import StoredSamples, generated, without_phrases
-from kpgen.tagging.methods import Method, aggregation_method, background_sample, choose_method
+from kpgen.tagging.methods import (
+    Method,
+    aggregation_method,
+    background_sample,
+    choose_method,
+    keyworded_sample,
+    style_method,
+)
 from kpgen.tagging.tagged import Phrase, Tagged, as_table, located
 from kpgen.tagging.term_lists import Terms
-from kpgen.text.language import NO_LANGUAGE, legible, unread_note
+from kpgen.text.language import NO_LANGUAGE, Legible, legible, unread_note
 
 
 @dataclass(eq=False, repr=False)
 class Tagger:
-    """The settings of `tag`, checked and loaded once. A document's result owes nothing to its neighbours."""
+    """The settings of `tag`, checked and loaded once. After `survey`, chunks may come in any order."""
 
     style: Any = None
     samples: pd.DataFrame | str | Path | None = None
@@ -30,7 +37,9 @@ class Tagger:
     method: str | None = None
     model: str | Path | None = None
     generation: Mapping[str, Any] | None = None
+    learn: bool = False
     top: int | None = None
+    absent: int | None = None
     min_words: int = 1
     max_words: int | None = None
     present_only: bool = False
@@ -49,20 +58,54 @@ class Tagger:
         self._controls = Controls(self)
         self._sampled = self.samples is not None or self.model is not None
         self.chosen = choose_method(self.method, self.style, self._sampled, self._controls, self.device)
+        self._check_method()
+        self.learned = 0  # the records whose keywords were learned
         self._stored = None if self.samples is None else StoredSamples(self.samples)
         self._languages = () if self.any_language else self.chosen.languages
         self.exclude, self.vocabulary = (), None  # they are read, and an iterator could not go to a worker
 
+    def _check_method(self) -> None:
+        name, style = self.chosen.name, self.chosen.style
+        if self.learn and style is None:
+            raise ValueError(
+                f"only a style can learn from keywords, and {name} is none. Leave out the method."
+            )
+        if self.absent and not self._sampled and not (style and style.ranker):
+            raise ValueError(f"{name} proposes no absent phrase. Use a shipped style or a language model.")
+
     def name(self, had_samples: bool) -> str:
         """The method in words. A style is said to be fused only if some record `had_samples` with phrases."""
+        name = self.chosen.name
         if had_samples or self.chosen.needs_samples:
-            return f"{self.chosen.name} on {self.model or 'stored'} samples"
-        return self.chosen.name
+            name += f" on {self.model or 'stored'} samples"
+        return f"{name}, adapted to the records' keywords" if self.learned else name
 
     def survey(self, collection: Iterable[pd.DataFrame]) -> None:
-        """Draw a background from all the chunks to come, if the method needs one and was given none."""
+        """Take from all the chunks to come what the method needs first: their keywords, or a background."""
+        if self.learn:
+            self._learn_from(collection)
         if self.chosen.needs_background and self.background is None:
             self.background = background_sample(collection)
+
+    def _learn_from(self, collection: Iterable[pd.DataFrame]) -> None:
+        from kpgen.styles.learning import MOST_RECORDS, learn
+
+        # The style knows a record again by its text, so it must learn the very text that it will be given.
+        docs, _ = self._legible(keyworded_sample(collection, MOST_RECORDS))
+        if docs.empty:
+            raise ValueError(
+                "no record has keywords to learn from. Name their column with --gold, or with gold= in "
+                "kpgen.load or kpgen.tag_files. Phrases that kpgen wrote do not count."
+            )
+        style = learn(docs.assign(as_is=True), self.chosen.style)
+        self.chosen = style_method(style, self._controls, self.device)
+        self.learned = len(style.neighbours.memories) if style.neighbours else 0
+
+    def _legible(self, docs: pd.DataFrame) -> tuple[pd.DataFrame, list[Legible]]:
+        """Readable documents without what is in another language, and each one's parts."""
+        texts = zip(docs["title"].tolist(), docs["abstract"].tolist(), strict=True)
+        parts = [legible(*text, self._languages) for text in texts]
+        return docs.assign(title=[p.title for p in parts], abstract=[p.abstract for p in parts]), parts
 
     def results(self, docs: pd.DataFrame) -> list[Tagged]:
         return list(located(docs, self.each(docs)))
@@ -90,9 +133,7 @@ class Tagger:
     def each(self, docs: pd.DataFrame) -> list[Tagged]:
         """The result for each row of a documents table, not yet `located`."""
         whole = readable(docs)
-        texts = zip(whole["title"].tolist(), whole["abstract"].tolist(), strict=True)
-        parts = [legible(*text, self._languages) for text in texts]
-        legibles = whole.assign(title=[p.title for p in parts], abstract=[p.abstract for p in parts])
+        legibles, parts = self._legible(whole)
         results = [Tagged([], [], part.foreign, unreadable=bool(part.foreign)) for part in parts]
 
         own, voted = [], []
@@ -160,7 +201,9 @@ def tag(
     method: str | None = None,
     model: str | Path | None = None,
     generation: Mapping[str, Any] | None = None,
+    learn: bool = False,
     top: int | None = None,
+    absent: int | None = None,
     min_words: int = Tagger.min_words,
     max_words: int | None = None,
     present_only: bool = False,
@@ -180,7 +223,9 @@ def tag(
     samples, model: a language model's samples, or the model to draw them from with the `generation` options.
         They are fused with the style, unless `method` names an aggregation.
     method: a ranker or an aggregation, in place of a style.
+    learn: first adapt the style to the documents' own `keyphrases`. None informs its own document's phrases.
     top: this many phrases, where the method would otherwise choose how many.
+    absent: this many phrases that do not occur in the text. They count towards `top`.
     min_words, max_words, present_only: which phrases may be given.
     exclude: terms to leave out: a list, or the path of a file.
     vocabulary: the only terms allowed, unless `keep_unlisted`: a file, a list or `{term: [synonyms]}`.

@@ -15,9 +15,9 @@ import pandas as pd
 from tqdm import tqdm
 
 import kpgen
-from kpgen.corpus.documents import hashes
+from kpgen.corpus.documents import TAGGED_GOLD, flags, hashes
 from kpgen.corpus.files import read_records
-from kpgen.readers.columns import Columns
+from kpgen.readers.columns import Columns, layout
 from kpgen.readers.listing import Paths, as_paths
 from kpgen.tagging import export
 from kpgen.tagging.duplicates import Spellings
@@ -32,6 +32,7 @@ from kpgen.text.language import language_name, unread_note
 
 # Records between two saves: a few seconds' work. A ranker's statistics are computed anew for each chunk.
 CHUNK, CHUNK_FOR_RANKERS = 250, 1000
+WORTH_LEARNING = 50  # records with keywords, from which the summary suggests it
 
 Spread: TypeAlias = Callable[[Callable[[Any], Any], Iterable[Any]], Iterable[Any]]
 
@@ -46,6 +47,7 @@ def tag_files(
     id: str | None = None,
     title: str | None = None,
     abstract: str | None = None,
+    gold: str | None = None,
     encoding: str | None = None,
     progress: bool = True,
     spread: Spread = map,
@@ -54,7 +56,9 @@ def tag_files(
     method: str | None = None,
     model: str | Path | None = None,
     generation: Mapping[str, Any] | None = None,
+    learn: bool = False,
     top: int | None = None,
+    absent: int | None = None,
     min_words: int = Tagger.min_words,
     max_words: int | None = None,
     present_only: bool = False,
@@ -71,12 +75,13 @@ def tag_files(
     long: a table with a row for each phrase, in one of those formats.
     report: an HTML page. With that, or with `overview`, the summary has the collection's `overview`.
     id, title, abstract: the names of those columns, where they are not recognised.
+    gold: that of the keywords to `learn` from, if they are not the authors'.
     encoding: that of the records' files, where it cannot be told.
     progress: show a bar if stderr is a terminal.
     spread: calls a function on each chunk and yields the results in any order, as a cluster does.
     """
     options = settings_among(locals())
-    inputs, columns = as_paths(paths), Columns(id, title, abstract, encoding=encoding)
+    inputs, columns = as_paths(paths), Columns(id, title, abstract, gold, encoding)
     tables = as_paths(path for path in (None if out == export.STDOUT else out, long) if path is not None)
     skip = export.check_paths(tables, None if report is None else Path(report), inputs, _files_among(options))
     if model is not None:
@@ -89,13 +94,14 @@ def tag_files(
             spool.add(table, docs, tagger)
         if out is not None and export.is_table(out):
             export.check_limits(out, spool)
+        tagger.survey(batch.docs for batch in spool)  # first, so that the fingerprint covers what was learned
         detailed = out is None or not export.is_table(out) or bool(long or report or overview)
         job = kpgen.__version__, spool.fingerprint, tagger.fingerprint, [*map(Path.resolve, tables)], detailed
         run = sha256(ascii(job).encode()).hexdigest()
         # The sample store resumes a model's work, and it alone knows whether the model is still the same.
         with open_journal(folder, run, resume=tagger.model is None) as done:
             _tag_the_rest(spool, tagger, detailed, done, progress, spread)
-            results = _FinishedJob(spool, done, tagger)
+            results = _FinishedJob(spool, done, tagger, columns)
             if out is not None:
                 added = export.restated(spool, columns)
                 export.write_records(out, spool, list(added), partial(results.records, added.values()))
@@ -119,7 +125,6 @@ def _tag_the_rest(
 ) -> None:
     if progress and len(done):
         print(f"Resuming: {len(done):,} records were tagged before.", file=sys.stderr)
-    tagger.survey(batch.docs for batch in spool)
 
     def pending() -> Iterator[pd.DataFrame]:
         for docs in spool.regrouped(CHUNK_FOR_RANKERS if tagger.chosen.is_ranker else CHUNK):
@@ -152,6 +157,10 @@ class Summary:
     no_phrase: int = 0
     partly_read: int = 0
     empty_samples: int = 0
+    with_keywords: int = 0  # not counting a benchmark's, nor phrases that kpgen wrote
+    keyword_columns: list[str] = field(default_factory=list)
+    learned: int = 0  # the records whose keywords were learned
+    could_learn: bool = False
     languages: Counter[str] = field(default_factory=Counter)  # of the unreadable records
     overview: Overview | None = field(default=None, repr=False)
 
@@ -187,6 +196,17 @@ class Summary:
             lines.append(f"The model's samples had no phrase for {counted(self.empty_samples, 'record')}.")
         if self.repeats:
             lines.append(f"Repeats of an earlier record, which totals leave out: {self.repeats:,}.")
+        source = " and ".join(map(repr, self.keyword_columns))
+        if self.learned:
+            lines.append(
+                f"Learned from the keywords of {counted(self.learned, 'record')}, in {source}. "
+                "No record's own keywords informed its phrases."
+            )
+        elif self.could_learn and self.with_keywords >= WORTH_LEARNING:
+            lines.append(
+                f"{self.with_keywords:,} records have keywords, in {source}. "
+                "For phrases more like those, add --learn (in Python, learn=True)."
+            )
         return "\n".join(lines)
 
 
@@ -205,9 +225,10 @@ def note(tagged: Tagged, repeated: str, has_title: bool, has_abstract: bool) -> 
 
 
 class _FinishedJob:
-    def __init__(self, spool: Spool, journal: Journal, tagger: Tagger) -> None:
+    def __init__(self, spool: Spool, journal: Journal, tagger: Tagger, columns: Columns) -> None:
         self._spool, self._journal = spool, journal
-        self.summary, self._spellings = Summary(""), Spellings()
+        self.summary = Summary("", learned=tagger.learned, could_learn=tagger.chosen.style is not None)
+        self._spellings = Spellings()
         had_samples = False
         for batch in spool:
             results = [journal[key] for key in batch.keys]
@@ -217,7 +238,21 @@ class _FinishedJob:
                 results, batch.repeats, batch.has_abstract, strict=True
             ):
                 self.summary.count(tagged, bool(repeated), has_abstract)
+            self._count_keywords(batch, columns)
         self.summary.method = tagger.name(had_samples)
+
+    def _count_keywords(self, batch: SpooledChunk, columns: Columns) -> None:
+        docs, names = batch.docs, self.summary.keyword_columns
+        waiting = {at for at, keywords in enumerate(docs["keyphrases"].tolist()) if keywords}
+        others = list(
+            map(any, zip(batch.repeats, flags(docs, "as_is"), flags(docs, TAGGED_GOLD), strict=True))
+        )
+        self.summary.with_keywords += sum(not others[at] for at in waiting)
+        for name in layout(tuple(batch.table), columns).gold:  # a record takes the first that it has filled
+            filled = {at for at, text in enumerate(export.texts_of(batch.table, name)) if text}
+            if filled & waiting and name not in names:
+                names.append(name)
+            waiting -= filled
 
     def records(self, restated: Iterable[str] = ()) -> Iterator[TaggedRow]:
         for batch in self._spool:

@@ -83,10 +83,13 @@ class Vocabulary:
         term = (exact or fitting)[0][1]
         return "" if self._excluded and wording in self._excluded else term
 
-    def applied(self, ranking: list[Phrase], fields: dict[str, Edited], keep_unlisted: bool) -> list[Phrase]:
+    def applied(
+        self, ranking: list[Phrase], fields: dict[str, Edited], keep_unlisted: bool, borrow: bool = True
+    ) -> list[Phrase]:
         """The ranking in preferred terms, each in the place of its best wording.
 
-        A term that is in the text but is no candidate takes the place of the best one that overlaps it.
+        A term that is in the text but not in the ranking may `borrow` the place of the best phrase that
+        overlaps it. Otherwise it comes last.
         """
         keys = [f" {_singulars(cased_tokens(phrase.text))} " for phrase in ranking]
         own_places = dict(zip(reversed(keys), reversed(range(len(keys))), strict=True))
@@ -98,7 +101,7 @@ class Vocabulary:
                 key = f" {_singulars(cased_tokens(cleaned.text[start:end]))} "
                 if key not in own_places:
                     overlapping = (at for at, other in enumerate(keys) if key in other or other in key)
-                    own_places[key] = next(overlapping, len(keys))
+                    own_places[key] = next(overlapping, len(keys)) if borrow else len(keys)
                 places[term] = min(own_places[key], places.get(term, len(keys)))
 
         unlisted = []

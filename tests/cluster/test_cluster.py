@@ -146,6 +146,12 @@ def test_the_method_is_named_for_all_batches_together(in_process, docs, answered
     assert table.attrs["method"] == "the author style" + " on stored samples" * len(answered)
 
 
+def test_keywords_are_learned_from_all_batches(local_ray):
+    docs = kpgen.load("sample", limit=3)
+    table = kpgen.Cluster(workers=1, batch=1).tag(docs, learn=True, progress=False)
+    pd.testing.assert_frame_equal(table, kpgen.tag(docs, learn=True), atol=1e-4)
+
+
 def test_one_text_gives_its_keyphrases_alone(in_process, docs):
     text = docs["abstract"][0]
     pd.testing.assert_frame_equal(in_process.tag(text, progress=False), kpgen.tag(text))

@@ -56,6 +56,54 @@ def test_offsets_point_into_the_original_text():
     assert table["climate change"] == []
 
 
+@pytest.mark.parametrize(
+    ("controls", "expected"),
+    [
+        ({"absent": 0}, ["CO2 capture", "amine solvents", LISTS[2][1]]),
+        ({"absent": 1, "top": 2}, ["CO2 capture", "climate change"]),
+        ({"absent": 2, "top": 3}, ["CO2 capture", "amine solvents", "climate change"]),  # there is only one
+    ],
+)
+def test_absent_phrases_of_an_aggregation(controls, expected):
+    assert cut(voted(**controls)) == expected
+
+
+@pytest.mark.parametrize("controls", [{}, {"top": 4}, {"max_words": 2}, {"exclude": ["* learning *"]}])
+def test_a_style_gives_as_many_absent_phrases_as_are_asked_for(controls):
+    docs = kpgen.load("sample", limit=4)
+    usual, asked = (kpgen.tag(docs, absent=count, **controls).query("selected") for count in (None, 3))
+    assert asked.groupby("id")["present"].agg(lambda own: list(own).count(False)).tolist() == [3] * 4
+    words = asked["phrase"].str.split()
+    assert words.str.len().between(controls.get("min_words", 1), controls.get("max_words", 9)).all()
+    assert "exclude" not in controls or not any("learning" in own for own in words)
+    if "top" in controls:
+        assert len(usual) == len(asked) == 4 * 4
+    else:
+        assert cut(asked[asked["present"]]) == cut(usual[usual["present"]])
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"absent": -1}, "from 0 up"),
+        ({"absent": 1, "present_only": True}, "not both"),
+        ({"absent": 3, "top": 2}, "less than 3"),
+        ({"absent": 1, "method": "yake"}, "proposes no absent"),
+        ({"learn": True, "method": "yake"}, "only a style can learn"),
+        ({"learn": True}, "no record has keywords"),
+    ],
+)
+def test_what_cannot_be_given_is_refused(options, message):
+    with pytest.raises(ValueError, match=message):
+        kpgen.tag(DOCS, **options)
+
+
+def test_a_vocabulary_does_not_bring_a_piece_back_into_a_styles_list():
+    unlisted = kpgen.tag(DOCS, top=3)["phrase"].tolist()
+    piece = next(phrase for phrase in unlisted if " " in phrase).split()[0]
+    assert cut(kpgen.tag(DOCS, top=3, vocabulary=[piece], keep_unlisted=True)) == unlisted
+
+
 def test_filters_come_before_the_cut():
     assert cut(voted(top=2, exclude=["co2-capture"], present_only=True)) == ["amine solvents", LISTS[2][1]]
     assert cut(voted(top=9, min_words=3)) == ["solvent loss in a pilot plant"]
