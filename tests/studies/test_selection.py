@@ -15,7 +15,7 @@ def test_the_notebooks_score_every_system_and_a_second_convention_reuses_the_fit
         "train": train,
         "test": docs[6:11],
         "samples": test[["id", "keyphrases"]],
-        "gold": docs,
+        "gold": docs[6:11],
     }.items():
         part.to_json(tmp_path / f"{name}.jsonl", orient="records", lines=True)
     load_style("reader").save(tmp_path / "fitted.style")  # its name must not hide the one that is fitted
