@@ -118,7 +118,7 @@ class Cluster:
     def generate(self, arguments: Arguments) -> pd.DataFrame:
         """`kpgen.generate`. `attrs["usage"]` adds up what the finished batches spent."""
         docs = as_documents(arguments.pop("docs"))
-        settings = arguments | {"store": store_root(arguments["store"]), "progress": False}
+        settings: Arguments = arguments | {"store": store_root(arguments["store"]), "progress": False}
 
         def draw(part: pd.DataFrame) -> tuple[pd.DataFrame, Usage, dict[str, Any]]:
             samples = generate(part, **settings)

@@ -63,6 +63,16 @@ def test_other_systems_stand_beside_the_method_on_a_subset(values, tmp_path):
     assert "text_hash" not in tagged
 
 
+def test_a_subset_learns_from_the_named_column(values, tmp_path):
+    records = pd.read_csv(values["dataset"]).assign(Topics=["sparsity", "", "sparsity"], Keywords="other")
+    records.to_csv(values["dataset"], index=False)
+    options = {"samples": None, "method": None, "limit": 3, "learn": True, "gold": "Topics", "absent": 1}
+    run = executed_run(values | options)
+    assert "adapted to the records" in (run.folder / "report.html").read_text(encoding="utf-8")
+    assert "keywords of 1 record," in next(run.folder.glob("*.ipynb")).read_text(encoding="utf-8")
+    assert pd.read_csv(run.folder / "phrases.csv")["present"].tolist().count(False) == 2
+
+
 def test_commas_part_files_unless_one_has_that_name(values, tmp_path):
     for name in ("more.csv", "a,b.csv"):
         (tmp_path / name).write_text(EXPORT)
