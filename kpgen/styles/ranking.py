@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from functools import partial
-from itertools import chain, groupby, islice
+from itertools import chain, groupby, islice, repeat
 from typing import NamedTuple
 
 import numpy as np
@@ -29,6 +29,7 @@ _CHARACTERS_IN_ROW = 50  # that cost as much as one of the rows in which lanes c
 # However long a document, it is expected to have at most this many times the gold of one passage.
 _MOST_GROWTH = 3
 _MOST_ABSENT = 20
+_SHORT_TEXT, _TRUST_IN_NAMES = 100, 0.5
 
 
 class Reading(NamedTuple):
@@ -49,6 +50,7 @@ def rank(
     depth: int = DEPTH,
     fragments: bool = False,
     present_only: bool = False,
+    unlikely: bool = False,
     device: str = "auto",
 ) -> list[Ranking]:
     """The uncut ranking of each document, in which each concept takes one place.
@@ -56,11 +58,12 @@ def rank(
     allowed: which phrases may be listed.
     depth: how many present phrases to rank, if a document has so many.
     fragments: list every candidate instead, for a vocabulary to look its terms up in.
+    unlikely: rank every absent phrase that the bank proposes, and not only the likeliest.
     """
     docs = readable(as_documents(docs))
     found = chances(docs, replace(style, ranker={}) if present_only else style, device)
-    if fragments:  # a vocabulary selects whatever it lists, however unlikely
-        found = (own.at(own.present | (own.probabilities >= PLAUSIBLE)) for own in found)
+    if not unlikely:  # a vocabulary selects whatever it lists, however unlikely
+        found = (_without_unlikely(own, _MOST_ABSENT, PLAUSIBLE * fragments) for own in found)
     if samples is not None:
         found = (fused(own, votes, style) for own, votes in zip(found, votes_of(samples, docs), strict=True))
     if present_only:
@@ -155,12 +158,20 @@ def proposed(
         yield proposals(parts, probabilities, likelihoods, bank, style.memories, style.neighbours, own)
 
 
-def absent_chances(found: Proposals, style: Style) -> Chances:
-    probabilities = sigmoid(logits_of(found.evidence, style.ranker).astype(float))
-    best = np.argsort(-probabilities, kind="stable")[:_MOST_ABSENT]
-    return Chances.of(
-        Given([found.phrases[at] for at in best]), found.hashes[best], probabilities[best], False
+def absent_chances(found: Proposals, style: Style, words: int) -> Chances:
+    """The ranker knows only abstracts, and is too sure of a text of fewer `words`."""
+    probabilities = sigmoid(logits_of(found.evidence, style.ranker).astype(float)) * min(
+        words / _SHORT_TEXT, 1
     )
+    # A name that the text does not have is a claim of fact, and a wrong one costs more than F1 counts.
+    probabilities *= np.where([phrase.islower() for phrase in found.phrases], 1, _TRUST_IN_NAMES)
+    return Chances.of(Given(found.phrases), found.hashes, probabilities, False)
+
+
+def _without_unlikely(found: Chances, most: int, least: float = 0) -> Chances:
+    absent = np.flatnonzero(~found.present & (found.probabilities >= least))
+    absent = absent[np.argsort(-found.probabilities[absent], kind="stable")[:most]]
+    return found.at(np.r_[np.flatnonzero(found.present), absent])
 
 
 def _read(
@@ -189,8 +200,7 @@ def _read(
     found = list(map(present_chances, documents.values()))
     if style.ranker and documents:
         more = proposed(list(documents.values()), style, [copies[row] for row in documents])
-        found = [
-            Chances.joined([own, absent_chances(absent, style)])
-            for own, absent in zip(found, more, strict=True)
-        ]
+        sizes = (sum(len(one.passage.words.stems) for one in own) for own in documents.values())
+        absent = map(absent_chances, more, repeat(style), sizes)
+        found = list(map(Chances.joined, zip(found, absent, strict=True)))
     return list(zip(documents, found, strict=True))

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import lru_cache, reduce
-from heapq import heappop, heappush
+from heapq import heapify, heappop, heappush
 from operator import or_
 from typing import NamedTuple
 
@@ -16,8 +16,8 @@ from kpgen.text.stemming import stem
 from kpgen.text.tokens import tokenise
 
 # A phrase that occurs only inside a longer one gives way to it, if that has this share of its probability.
-_WHOLE_ENOUGH = 0.5
-_RIVALS = 12  # the likeliest phrases, among which such pairs are sought
+_WHOLE_ENOUGH, _WHOLE_IF_SURE = 0.4, 0.1
+_PIECES, _RIVALS = 10, 30  # the likeliest phrases, among which such pieces and their wholes are sought
 # An absent phrase that is less likely is never selected, so it need not keep a present one out.
 PLAUSIBLE = 0.15
 DEPTH, _HOPELESS = 20, 0.05
@@ -62,10 +62,12 @@ class Chances(NamedTuple):
         for part in parts:
             rows.append((*part[:4], part.origins + np.array([len(sources), 0])))
             sources += part.sources
-        return cls._make([*map(np.concatenate, zip(*rows, strict=True)), sources])
+        hashes, probabilities, present, least, origins = map(np.concatenate, zip(*rows, strict=True))
+        return cls(hashes, probabilities, present, least, origins, sources)
 
     def at(self, rows: np.ndarray) -> "Chances":
-        return self._make([*(field[rows] for field in self[:5]), self.sources])
+        hashes, probabilities, present, least, origins = (field[rows] for field in self[:5])
+        return Chances(hashes, probabilities, present, least, origins, self.sources)
 
 
 NONE = Chances.of(Given([]), np.zeros(0, np.int64), np.zeros(0))
@@ -102,11 +104,15 @@ def chosen(
     def places(row: int) -> list[int]:
         return found.sources[origins[row][0]].places(origins[row][1])
 
-    # Each waits with its turn, its row, and any second wording. A list that is sorted is a heap already.
-    waiting = [(-chance, row, "") for row, chance in enumerate(chances)]
-    rivals = [(origins[row][0], _union(places(row))) for row in range(min(_RIVALS, len(chances)))]
-    for whole, piece in _wholes_first(chances, rivals):
-        heappush(waiting, (-chances[piece] - 1e-9, whole, ""))
+    rivals = [(origins[row][0], places(row)) for row in range(min(_RIVALS, len(chances)))]
+    turns = []
+    for whole, piece, inherits in list(_wholes_first(chances, rivals)):
+        turns.append((-chances[piece] - 1e-9, whole, ""))
+        if inherits and found.sources[origins[whole][0]].is_probed:  # format 1 keeps its probabilities
+            chances[whole] = max(chances[whole], chances[piece])
+    # Each waits with its turn, its row, and any second wording.
+    waiting = turns + [(-chance, row, "") for row, chance in enumerate(chances)]
+    heapify(waiting)
 
     listed, reserve, done = _Listed(), _Listed(), set()
     taken: list[list[int]] = [[] for _ in found.sources]  # the words of each listed phrase
@@ -126,7 +132,7 @@ def chosen(
             for other in others:
                 heappush(waiting, (-chance * other.share, row, other.text))
         if allowed and not allowed(text):
-            refused[source] |= _union(own) if -turn == chance else 0
+            refused[source] |= _union(own) if -turn <= chance else 0
             continue
         keys = _keys(text, found.sources[source].defined(at))
         weak = not present[row] and chance < PLAUSIBLE
@@ -146,18 +152,25 @@ def nested_share(lists: Iterable[Sequence[str]]) -> float:
     return nested / max(sum(map(len, keys)), 1)
 
 
-def _wholes_first(chances: list[float], rivals: list[tuple[int, int]]) -> Iterator[tuple[int, int]]:
-    """Each phrase with a likelier piece that occurs nowhere else. A rival is a passage and its words."""
-    for piece, (passage, inner) in enumerate(rivals):
-        for whole, (other, outer) in enumerate(rivals[piece + 1 :], piece + 1):
-            if (
-                inner
-                and passage == other
-                and not inner & ~outer
-                and chances[whole] >= _WHOLE_ENOUGH * chances[piece]
-            ):
-                yield whole, piece
+def _wholes_first(
+    chances: list[float], rivals: list[tuple[int, list[int]]]
+) -> Iterator[tuple[int, int, bool]]:
+    """Each phrase with a likelier piece that occurs nowhere else. A rival is a passage and places in it.
+
+    The whole is surely the term if it is repeated, or if two likely pieces make it up between them.
+    """
+    masks = [_union(places) for _, places in rivals]
+    for piece, (passage, places) in enumerate(rivals[:_PIECES]):
+        for whole in range(piece + 1, len(rivals)):
+            if not places or chances[whole] < _WHOLE_IF_SURE * chances[piece]:
                 break
+            if passage == rivals[whole][0] and not masks[piece] & ~masks[whole]:
+                rest = masks[whole] & ~masks[piece]
+                halves = (masks[at] for at in range(min(whole, _PIECES)) if chances[at] >= PLAUSIBLE)
+                is_sure = len(places) > 1 or rest in halves
+                if is_sure or chances[whole] >= _WHOLE_ENOUGH * chances[piece]:
+                    yield whole, piece, is_sure
+                    break
 
 
 def _is_piece(places: list[int], taken: list[int], refused: int, nests: bool) -> bool:

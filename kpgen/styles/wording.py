@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Sequence
+from functools import cache
 from typing import NamedTuple
 
 import numpy as np
@@ -15,13 +16,14 @@ from kpgen.text.stemming import stem
 
 # The probability that a candidate needs to be listed. One like `effect of salt` is nearly always a fragment.
 ANY, IF_LOOSE, NEVER = 0.0, 0.2, 2.0
-LEAST_NOUN, MOST_VERB = 0.3, 0.6
+_LEAST_NOUN, _MOST_VERB = 0.3, 0.6
 # What comes before these is whole, as `blockchain` is in `blockchain-based`.
 _SUFFIXES = """
     assisted associated aware based centric dependent derived driven enabled guided induced like mediated
     oriented related specific
 """
 _QUOTES = re.compile(r"""["“”„«»]|(?<!\S)['‘`]+|(?<![s\d])['’]+(?!\S)""")
+_SHOUTED_POSSESSIVE = re.compile(r"(?<=[a-z]['’])S\b")
 _INFLECTED = re.compile(r"(?:ing|ed)s?$")
 
 
@@ -39,23 +41,15 @@ class Written:
     def __init__(self, passage: Passage, probed: np.ndarray | None) -> None:
         self.text, self.words, found = passage.text, passage.words, passage.candidates
         words, first, last = self.words, found.first, found.last
-        self._forced = _forced(words)
+        self.is_probed, self._forced = probed is not None, _forced(words)
         self._changes = self._case_changes(probed)
 
         tied = self._ties()
-        suffix = np.isin(words.stems, [w.hashed(stem(word)) for word in _SUFFIXES.split()]) & words.are(
-            w.JOINED
-        )
+        suffix = np.isin(words.stems, _suffixes()) & words.are(w.JOINED)
         whole = ~tied[first] & ~np.r_[tied & ~suffix, False][last + 1]
         whole &= (words.ends[last] - words.starts[first] > 1) | words.are(w.UNSPACED)[first]
         if probed is not None:
-            open_class = ~words.are(w.FUNCTION | w.NUMBER | w.ACRONYM | w.MARK)
-            verbs = np.r_[
-                0, (open_class & ~tied & ~np.roll(tied, -1) & (probed[:, 0, VERB] > MOST_VERB)).cumsum()
-            ]
-            whole &= (~open_class | (probed[:, 0, NOUN] > LEAST_NOUN))[last] & (
-                verbs[last + 1] == verbs[first]
-            )
+            whole &= _are_noun_phrases(words, first, last, tied, probed[:, 0])
 
         free = (words.are(w.FUNCTION) & ~words.are(w.JOINED)).cumsum()
         loose = (free[last] > free[first])[found.bounds]
@@ -139,11 +133,14 @@ class Written:
         for at in range(first, last + 1):
             if at in self._changes and starts[at] >= done:
                 text, done = text + self.text[done : starts[at]] + self._changes[at], ends[at]
-        return unquoted(text + self.text[done : ends[last]])
+        text += self.text[done : ends[last]]
+        return unquoted(_SHOUTED_POSSESSIVE.sub("s", text) if done > starts[first] else text)
 
 
 class Given:
     """Phrases that come from outside the text: from a bank, or from a language model."""
+
+    is_probed = False
 
     def __init__(self, phrases: Sequence[str]) -> None:
         self.phrases = phrases
@@ -165,6 +162,28 @@ def unquoted(phrase: str) -> str:
     opened = re.search(r"(?<!\S)['‘`]", phrase)
     phrase = _QUOTES.sub("", phrase)
     return " ".join((re.sub(r"['’](?!\S)", "", phrase) if opened else phrase).split())
+
+
+@cache
+def _suffixes() -> list[int]:
+    return [w.hashed(stem(word)) for word in _SUFFIXES.split()]
+
+
+def _are_noun_phrases(
+    words: w.WordArrays, first: np.ndarray, last: np.ndarray, tied: np.ndarray, classes: np.ndarray
+) -> np.ndarray:
+    """Which occurrences end with a noun and have no verb, given the probabilities of each word's class."""
+
+    def count(flags: np.ndarray) -> np.ndarray:
+        running = np.r_[0, flags.cumsum()]
+        return running[last + 1] - running[first]
+
+    plain = ~words.are(w.FUNCTION | w.NUMBER | w.ACRONYM | w.MARK)
+    verb = plain & ~tied & ~np.roll(tied, -1) & (classes[:, VERB] > _MOST_VERB)
+    # Before a noun, a compound of common words is an adjective: `high-performance` computing.
+    compound = (last > first) & (count(plain & tied & words.are(w.JOINED)) == last - first) & plain[first]
+    before_noun = np.r_[plain & (classes[:, NOUN] > 0.5), False][last + 1]
+    return (~plain | (classes[:, NOUN] > _LEAST_NOUN))[last] & (count(verb) == 0) & ~(compound & before_noun)
 
 
 def _forced(words: w.WordArrays) -> np.ndarray:

@@ -42,6 +42,19 @@ def test_a_piece_that_occurs_nowhere_else_gives_way_to_a_likely_whole():
     assert listed(text, {"kidney disease": 0.6, "chronic kidney disease": 0.1}) == ["kidney disease"]
 
 
+def test_a_repeated_whole_or_one_that_two_likely_pieces_make_up_takes_their_probability():
+    repeated = chosen(scored("a YAG laser, the YAG laser", {"laser": 0.6, "YAG laser": 0.1}))
+    halves = {"multiple criteria": 0.5, "decision analysis": 0.6, "multiple criteria decision analysis": 0.1}
+    made_up = chosen(scored("on multiple criteria decision analysis", halves))
+    assert repeated[:2] == (["YAG laser"], [0.6])
+    assert made_up[:2] == (["multiple criteria decision analysis"], [0.6])
+
+
+def test_a_compound_that_only_modifies_a_noun_is_no_term():
+    assert listed("on high-performance code", {"high-performance": 0.9}) == []
+    assert listed("meta-analysis tools for meta-analysis", {"meta-analysis": 0.9}) == ["meta-analysis"]
+
+
 def test_a_likely_phrase_may_nest_only_if_it_also_stands_alone():
     chances = {"gambling": 0.9, "gambling harm": 0.42}
     assert listed("gambling harm in gambling", chances) == ["gambling"]
@@ -124,6 +137,7 @@ def test_no_phrase_has_half_a_pair_of_quotes(text, phrase):
         ("Soil Erosion in Kenya. ", "", "Kenya"),
         ("SOIL EROSION IN KENYA. ", "It is bad.", "Kenya"),
         ("SOIL DNA IN KENYA. ", "We read the DNA.", "soil DNA"),
+        ("A STUDY OF KENYA'S SOIL. ", "It is bad.", "Kenya's soil"),
         ("", "Soil erosion is bad.", "soil erosion"),
         ("", "We use a Hidden Markov Model (HMM).", "hidden Markov model"),
         ("", "We use Soil Erosion maps.", "soil erosion"),
