@@ -18,7 +18,7 @@ from kpgen.styles.ranking import Reading, proposed
 from kpgen.styles.style import Description, Style, load_style
 
 # At these, under 4% of the held-out documents' phrases lie inside another of their list.
-NESTING = {"author": 0.4, "reader": 0.5}
+NESTING = {"author": 0.45, "reader": 0.5}
 MOST_NEIGHBOURS = 1500  # training documents that join a source's held-out ones, to stand for a large export
 
 

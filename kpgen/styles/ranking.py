@@ -29,7 +29,7 @@ _CHARACTERS_IN_ROW = 50  # that cost as much as one of the rows in which lanes c
 # However long a document, it is expected to have at most this many times the gold of one passage.
 _MOST_GROWTH = 3
 _MOST_ABSENT = 20
-_SHORT_TEXT, _TRUST_IN_NAMES = 100, 0.5
+_SHORT_TEXT, _TRUST_IN_NAMES, _TRUST_IN_BANK = 100, 0.5, 0.5
 
 
 class Reading(NamedTuple):
@@ -165,6 +165,8 @@ def absent_chances(found: Proposals, style: Style, words: int) -> Chances:
     )
     # A name that the text does not have is a claim of fact, and a wrong one costs more than F1 counts.
     probabilities *= np.where([phrase.islower() for phrase in found.phrases], 1, _TRUST_IN_NAMES)
+    if style.neighbours is None:  # in fields that the bank has not seen, the ranker proved too sure
+        probabilities *= _TRUST_IN_BANK
     return Chances.of(Given(found.phrases), found.hashes, probabilities, False)
 
 

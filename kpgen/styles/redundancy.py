@@ -18,7 +18,7 @@ from kpgen.text.tokens import tokenise
 # A phrase that occurs only inside a longer one gives way to it, if that has this share of its probability.
 _WHOLE_ENOUGH, _WHOLE_IF_SURE = 0.4, 0.1
 _PIECES, _RIVALS = 10, 30  # the likeliest phrases, among which such pieces and their wholes are sought
-# An absent phrase that is less likely is never selected, so it need not keep a present one out.
+# A less likely absent phrase is hardly ever selected. So it may nest, and it keeps no present one out.
 PLAUSIBLE = 0.15
 DEPTH, _HOPELESS = 20, 0.05
 _BRITISH = [
@@ -136,7 +136,7 @@ def chosen(
             continue
         keys = _keys(text, found.sources[source].defined(at))
         weak = not present[row] and chance < PLAUSIBLE
-        if not (listed.repeats(keys, nests) or (weak and reserve.repeats(keys, nests))):
+        if not (listed.repeats(keys, nests or weak) or (weak and reserve.repeats(keys, nests=True))):
             (reserve if weak else listed).add(keys)
             taken[source] += [_union(own)] if own else []
             picks.append((text, chance, present[row]))
