@@ -22,6 +22,7 @@ _SUFFIXES = """
     assisted associated aware based centric dependent derived driven enabled guided induced like mediated
     oriented related specific
 """
+_TO_BE = "is are was were be been"
 _QUOTES = re.compile(r"""["“”„«»]|(?<!\S)['‘`]+|(?<![s\d])['’]+(?!\S)""")
 _SHOUTED_POSSESSIVE = re.compile(r"(?<=[a-z]['’])S\b")
 _INFLECTED = re.compile(r"(?:ing|ed)s?$")
@@ -45,7 +46,7 @@ class Written:
         self._changes = self._case_changes(probed)
 
         tied = self._ties()
-        suffix = np.isin(words.stems, _suffixes()) & words.are(w.JOINED)
+        suffix = np.isin(words.stems, _stems(_SUFFIXES)) & words.are(w.JOINED)
         whole = ~tied[first] & ~np.r_[tied & ~suffix, False][last + 1]
         whole &= (words.ends[last] - words.starts[first] > 1) | words.are(w.UNSPACED)[first]
         if probed is not None:
@@ -165,8 +166,8 @@ def unquoted(phrase: str) -> str:
 
 
 @cache
-def _suffixes() -> list[int]:
-    return [w.hashed(stem(word)) for word in _SUFFIXES.split()]
+def _stems(listed: str) -> list[int]:
+    return [w.hashed(stem(word)) for word in listed.split()]
 
 
 def _are_noun_phrases(
@@ -183,7 +184,10 @@ def _are_noun_phrases(
     # Before a noun, a compound of common words is an adjective: `high-performance` computing.
     compound = (last > first) & (count(plain & tied & words.are(w.JOINED)) == last - first) & plain[first]
     before_noun = np.r_[plain & (classes[:, NOUN] > 0.5), False][last + 1]
-    return (~plain | (classes[:, NOUN] > _LEAST_NOUN))[last] & (count(verb) == 0) & ~(compound & before_noun)
+    # So, as a rule, is a lone word that something is said to be: it was `rare`.
+    predicate = (first == last) & (plain & np.r_[False, np.isin(words.stems, _stems(_TO_BE))[:-1]])[first]
+    ends_with_noun = (~plain | (classes[:, NOUN] > _LEAST_NOUN))[last]
+    return ends_with_noun & (count(verb) == 0) & ~(compound & before_noun) & ~predicate
 
 
 def _forced(words: w.WordArrays) -> np.ndarray:

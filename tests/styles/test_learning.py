@@ -35,8 +35,9 @@ def chance(docs, style, phrase):
 def test_a_collections_own_topic_gains_and_its_keywords_are_offered(export):
     before, after = load_style("author"), learn(export)
     assert chance(export, after, "loneliness") > chance(export, before, "loneliness")
+    absent = kpgen.tag(export[:1], after).query("not present")["phrase"].str.lower().tolist()
+    assert "psychosocial epidemiology" in absent[:3]
     assert chance(export, before, "psychosocial epidemiology") == 0
-    assert chance(export, after, "psychosocial epidemiology") > 0.1
 
 
 @pytest.mark.parametrize("copy", [{}, {"title": "Another title"}, {"abstract": "Nurses sleep little."}])
