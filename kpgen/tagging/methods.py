@@ -110,6 +110,7 @@ def style_method(source: Any, controls: "Controls", device: str) -> Method:
             allowed=controls.admits,
             depth=max(controls.top or 0, DEPTH),
             fragments=controls.only_listed,
+            unlikely=bool(controls.absent),
             present_only=controls.present_only,
             device=device,
         )

@@ -68,7 +68,9 @@ def test_absent_phrases_of_an_aggregation(controls, expected):
     assert cut(voted(**controls)) == expected
 
 
-@pytest.mark.parametrize("controls", [{}, {"top": 4}, {"max_words": 2}, {"exclude": ["* learning *"]}])
+@pytest.mark.parametrize(
+    "controls", [{}, {"top": 4}, {"max_words": 1}, {"min_words": 2}, {"exclude": ["* learning *"]}]
+)
 def test_a_style_gives_as_many_absent_phrases_as_are_asked_for(controls):
     docs = kpgen.load("sample", limit=4)
     usual, asked = (kpgen.tag(docs, absent=count, **controls).query("selected") for count in (None, 3))
@@ -96,6 +98,12 @@ def test_a_style_gives_as_many_absent_phrases_as_are_asked_for(controls):
 def test_what_cannot_be_given_is_refused(options, message):
     with pytest.raises(ValueError, match=message):
         kpgen.tag(DOCS, **options)
+
+
+def test_absent_terms_of_a_vocabulary_are_given_when_asked_for():
+    last = kpgen.tag(DOCS).query("not present")["phrase"].iloc[-1]
+    assert cut(kpgen.tag(DOCS, vocabulary=["flue gas", last])) == ["flue gas"]
+    assert set(cut(kpgen.tag(DOCS, vocabulary=["flue gas", last], absent=1))) == {"flue gas", last}
 
 
 def test_a_vocabulary_does_not_bring_a_piece_back_into_a_styles_list():
