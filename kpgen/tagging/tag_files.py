@@ -32,7 +32,7 @@ from kpgen.text.language import language_name, unread_note
 
 # Records between two saves: a few seconds' work. A ranker's statistics are computed anew for each chunk.
 CHUNK, CHUNK_FOR_RANKERS = 250, 1000
-WORTH_LEARNING = 50  # records with keywords, from which the summary suggests it
+WORTH_LEARNING = 10  # records with keywords, from which the summary suggests it
 
 Spread: TypeAlias = Callable[[Callable[[Any], Any], Iterable[Any]], Iterable[Any]]
 

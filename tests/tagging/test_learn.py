@@ -68,8 +68,7 @@ def test_no_keyword_of_a_record_or_its_copy_informs_its_phrases(copies, keywords
     assert result(keywords) == result(["insomnia", "shift work"]) != []
 
 
-def test_only_learning_offers_the_collections_keywords(export, monkeypatch, capsys):
-    monkeypatch.setattr(job, "WORTH_LEARNING", 12)
+def test_only_learning_offers_the_collections_keywords(export, capsys):
     summary = kpgen.tag_files("export.csv", "plain.jsonl")
     assert "12 records have keywords, in 'Author Keywords'" in str(summary) and "--learn" in str(summary)
     assert not any(FIELD in ranking for ranking in column("plain.jsonl", "ranking"))
