@@ -24,7 +24,8 @@ from kpgen.engine.sampler import sample
 from kpgen.engine.search import Sampling
 from kpgen.engine.template import Replies, Template
 from kpgen.generation.backend import Decoding, Job
-from kpgen.generation.generate import DEFAULT_MODEL, DEFAULT_PREFILL
+from kpgen.generation.generate import DEFAULT_MODEL
+from kpgen.generation.prompts import DEFAULT_PREFILL
 
 LLAMA_3 = {
     "vocab_size": 128_256,

@@ -2,7 +2,6 @@
 
 import gc
 import json
-from contextlib import suppress
 from copy import deepcopy
 from dataclasses import dataclass
 from functools import cache
@@ -16,6 +15,7 @@ from transformers import (
     AutoConfig,
     AutoModelForCausalLM,
     AutoModelForImageTextToText,
+    AutoModelForSeq2SeqLM,
     AutoTokenizer,
     GenerationConfig,
 )
@@ -26,6 +26,7 @@ from kpgen.engine.cpu.packing import PackedLinear, QuantisedLinear, can_pack, fu
 from kpgen.engine.devices import has_bfloat16, release_memory
 from kpgen.engine.hub import without_loading_bar
 from kpgen.engine.template import Template
+from kpgen.generation.prompts import PROMPT_FILE, Chat, load_prompt, opening
 from kpgen.names import named
 
 # Architectures on which the sampler is tested against plain transformers.
@@ -49,13 +50,33 @@ class Checkpoint:
         return _describe(self)[1]
 
     @property
+    def own_prompt(self) -> Chat | None:
+        """The prompt that the model remembers, or else the plain one if it has no chat template."""
+        if path := _optional_file(self, PROMPT_FILE):
+            return load_prompt(path)
+        return None if self.template.has_chat else opening("plain")
+
+    @property
     def context(self) -> int:
-        limit = getattr(self.config.get_text_config(), "max_position_embeddings", None)
-        return limit or self.template.tokenizer.model_max_length
+        return self._positions or self.template.tokenizer.model_max_length
+
+    @property
+    def _positions(self) -> int | None:
+        return getattr(self.config.get_text_config(), "max_position_embeddings", None)
+
+    def room(self, max_tokens: int) -> int:
+        """The most tokens that a prompt may have. An encoder need not share its context with the reply."""
+        if not self.config.is_encoder_decoder:
+            return self.context - max_tokens
+        if self._positions and max_tokens > self._positions - 2:
+            raise ValueError(f"{self.name} writes at most {self._positions - 2} tokens. Lower max_tokens.")
+        return self.context
 
     @property
     def auto_class(self) -> Any:
-        """Some language models, such as Mistral 3, exist only together with an image encoder."""
+        if self.config.is_encoder_decoder:
+            return AutoModelForSeq2SeqLM
+        # Some language models, such as Mistral 3, exist only together with an image encoder.
         kind = type(self.config)
         with_images = kind not in MODEL_FOR_CAUSAL_LM_MAPPING and kind in MODEL_FOR_IMAGE_TEXT_TO_TEXT_MAPPING
         return AutoModelForImageTextToText if with_images else AutoModelForCausalLM
@@ -82,11 +103,19 @@ def _describe(checkpoint: Checkpoint) -> tuple[Any, Template]:
     config = AutoConfig.from_pretrained(checkpoint.name, **options)
     # Mistral's own tokenizer, which transformers prefers where it is installed, takes no chat template.
     tokenizer = AutoTokenizer.from_pretrained(checkpoint.name, mistral_format=False, **options)
-    if not tokenizer.chat_template:
-        with suppress(OSError):  # a model that also reads images may keep its template with its processor
-            path = cached_file(checkpoint.name, "chat_template.json", revision=checkpoint.revision)
-            tokenizer.chat_template = json.loads(Path(str(path)).read_bytes())["chat_template"]
-    return config, Template(checkpoint.name, tokenizer)
+    # A model that also reads images may keep its template with its processor.
+    if not tokenizer.chat_template and (path := _optional_file(checkpoint, "chat_template.json")):
+        tokenizer.chat_template = json.loads(path.read_bytes())["chat_template"]
+    return config, Template(checkpoint.name, tokenizer, causal=not config.is_encoder_decoder)
+
+
+@cache
+def _optional_file(checkpoint: Checkpoint, name: str) -> Path | None:
+    try:
+        path = cached_file(checkpoint.name, name, revision=checkpoint.revision)
+    except OSError:
+        return None
+    return Path(path) if path else None
 
 
 @cache
@@ -125,12 +154,21 @@ def load(
         if packs(checkpoint, device, dtype):
             fuse(model)
             pack(model, QuantisedLinear if quantised else PackedLinear)
-        listed = model.generation_config.eos_token_id
+        shipped = model.generation_config
+        listed = shipped.eos_token_id
         ends = checkpoint.template.end_tokens() | set([listed] if isinstance(listed, int) else listed or [])
         # No top-k, top-p or penalty that the user did not ask for.
         model.generation_config = GenerationConfig()
+        if checkpoint.config.is_encoder_decoder:
+            model.generation_config.decoder_start_token_id = _decoder_start(shipped, model.config)
+            model.generation_config.bos_token_id = shipped.forced_bos_token_id
         _loaded[form] = model, frozenset(ends)
     return _loaded[form]
+
+
+def _decoder_start(shipped: Any, config: Any) -> int:
+    known = [getattr(own, "decoder_start_token_id", None) for own in (shipped, config)]
+    return next(token for token in [*known, shipped.bos_token_id, config.pad_token_id] if token is not None)
 
 
 def unload() -> None:

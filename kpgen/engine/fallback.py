@@ -1,36 +1,61 @@
-"""Sampling and beam search on transformers' `generate`, for what the sampler cannot compute exactly.
+"""Sampling and beam search on transformers' `generate`, for encoder-decoder models and all else
+that the sampler cannot compute exactly.
 
 One document at a time, since under LongRoPE a long document would change its neighbours' replies.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import numpy as np
 import torch
 from torch import Tensor
 from torch.nn.functional import one_hot
+from transformers.modeling_outputs import BaseModelOutput
 
 from kpgen.engine.devices import release_memory
 from kpgen.engine.sampler import Work
 from kpgen.engine.search import Drawn, Sampling
 from kpgen.engine.template import Replies
-from kpgen.generation.backend import Decoding, Job, Sample
+from kpgen.generation.backend import Job, Sample
+
+Generate = Callable[..., Any]
 
 
 def sample(model: Any, work: Sequence[Work], replies: Replies) -> Iterator[Drawn]:
     decoding = replies.decoding
     try:
         for prompt, job in work:
-            ids = torch.tensor([prompt.tolist()], device=model.device)
-            ended = (_beams if decoding.beams else _samples)(model, ids, job, decoding, replies)
+            ids, generate = _started(model, prompt, replies)
+            ended = (_beams if decoding.beams else _samples)(generate, ids, job, replies)
             yield from ((job, number, ended[number]) for number in job.numbers)
     finally:
         release_memory(model.device)
 
 
-def _samples(model: Any, ids: Tensor, job: Job, decoding: Decoding, replies: Replies) -> dict[int, Sample]:
+def _started(model: Any, prompt: np.ndarray, replies: Replies) -> tuple[Tensor, Generate]:
+    """The tokens that a reply follows, and a `generate` for copies of them. An encoder runs only once."""
+    ids = torch.tensor([prompt.tolist()], device=model.device)
+    generate = partial(model.generate, max_new_tokens=replies.decoding.max_tokens, pad_token_id=0)
+    if not model.config.is_encoder_decoder:
+        return ids, lambda rows, **options: generate(rows, attention_mask=torch.ones_like(rows), **options)
+    with torch.no_grad():
+        encoded = model.get_encoder()(input_ids=ids).last_hidden_state
+
+    def decode(rows: Tensor, **options: Any) -> Any:
+        outputs = BaseModelOutput(encoded.expand(len(rows), -1, -1))
+        mask = torch.ones_like(ids).expand(len(rows), -1)
+        return generate(decoder_input_ids=rows, encoder_outputs=outputs, attention_mask=mask, **options)
+
+    # BART opens with two tokens.
+    first = [model.generation_config.decoder_start_token_id, model.generation_config.bos_token_id]
+    prefill = replies.template.tokenizer.encode(replies.prefill, add_special_tokens=False)
+    return ids.new_tensor([[token for token in first if token is not None] + prefill]), decode
+
+
+def _samples(generate: Generate, ids: Tensor, job: Job, replies: Replies) -> dict[int, Sample]:
     searches = [Sampling(np.zeros(0), replace(job, numbers=(number,)), replies) for number in job.numbers]
     ended: dict[int, Sample] = {}
 
@@ -45,23 +70,19 @@ def _samples(model: Any, ids: Tensor, job: Job, decoding: Decoding, replies: Rep
     def stop(*_: Any, **__: Any) -> Tensor:
         return torch.tensor([not search.rows for search in searches], device=ids.device)
 
-    _generate(
-        model, ids.repeat(len(searches), 1), decoding, logits_processor=[steer], stopping_criteria=[stop]
-    )
+    generate(ids.repeat(len(searches), 1), logits_processor=[steer], stopping_criteria=[stop])
     return ended
 
 
-def _beams(model: Any, ids: Tensor, job: Job, decoding: Decoding, replies: Replies) -> dict[int, Sample]:
-    start = ids.shape[1]
+def _beams(generate: Generate, ids: Tensor, job: Job, replies: Replies) -> dict[int, Sample]:
+    start, decoding = ids.shape[1], replies.decoding
 
     def stop(beams: Tensor, *_: Any, **__: Any) -> Tensor:
         ended = [replies.ended(tokens, 0) is not None for tokens in beams[:, start:].tolist()]
         return torch.tensor(ended, device=ids.device)
 
-    output = _generate(
-        model,
+    output = generate(
         ids,
-        decoding,
         num_beams=decoding.beams,
         num_return_sequences=decoding.beams,
         eos_token_id=sorted(replies.ends) or None,
@@ -73,10 +94,3 @@ def _beams(model: Any, ids: Tensor, job: Job, decoding: Decoding, replies: Repli
     beams = zip(output.sequences[:, start:].tolist(), lengths, output.sequences_scores.tolist(), strict=True)
     ended = (replies.ended(tokens[:length], mean * length) for tokens, length, mean in beams)
     return dict(enumerate(filter(None, ended)))
-
-
-def _generate(model: Any, ids: Tensor, decoding: Decoding, **options: Any) -> Any:
-    mask = torch.ones_like(ids)
-    return model.generate(
-        ids, attention_mask=mask, max_new_tokens=decoding.max_tokens, pad_token_id=0, **options
-    )

@@ -53,16 +53,20 @@ class LocalBackend:
             **({"weights": f"int{weight_bits()}"} if self.quantised else {}),
         }
 
+    @property
+    def own_prompt(self) -> Chat | None:
+        return self.checkpoint.own_prompt
+
     def render(self, chat: Chat) -> str:
         return self.checkpoint.template.render(chat)
 
     def estimate(self, jobs: Sequence[Job], decoding: Decoding) -> Usage:
-        room = self.checkpoint.context - decoding.max_tokens
+        room = self.checkpoint.room(decoding.max_tokens)
         prompts = sum(len(self.checkpoint.template.encode(job.chat, room)[0]) for job in jobs)
         return Usage(len(jobs), prompts, sum(len(job.numbers) for job in jobs) * decoding.max_tokens)
 
     def draw(self, jobs: Sequence[Job], decoding: Decoding, usage: Usage) -> Generator[Drawn]:
-        template, room = self.checkpoint.template, self.checkpoint.context - decoding.max_tokens
+        template, room = self.checkpoint.template, self.checkpoint.room(decoding.max_tokens)
         prompts = {job.key: template.encode(job.chat, room) for job in jobs}
         work = [(prompts[job.key][0], job) for job in jobs]
         usage.requests += len(work)
@@ -89,7 +93,8 @@ class LocalBackend:
 
     def _on(self, device: torch.device, work: list[Work], decoding: Decoding, done: Done) -> Iterator[Drawn]:
         model, ends = load(self.checkpoint, device, self.dtype, self.quantised)
-        replies = Replies(self.checkpoint.template, ends, work[0][1].chat.prefill, decoding)
+        chat = work[0][1].chat
+        replies = Replies(self.checkpoint.template, ends, chat.prefill, decoding, chat.plain)
         search = partial(
             BeamSearch if decoding.beams else partial(Sampling, end_outliers=self.fast), replies=replies
         )
@@ -97,7 +102,7 @@ class LocalBackend:
         served, slow = [w for w in work if len(w[0]) <= longest], [w for w in work if len(w[0]) > longest]
         if device.type == "mps":
             log.warning("On mps, which is untested, documents go through transformers' generate.")
-        elif slow:
+        elif slow and not self.checkpoint.config.is_encoder_decoder:
             log.warning(
                 f"The sampler cannot serve {len(slow)} of {len(work)} documents exactly with "
                 f"{self.checkpoint.name}, so they go through transformers' generate, which is slower."

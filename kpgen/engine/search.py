@@ -75,7 +75,8 @@ class Sampling:
             places = [place for *_, place in ready]
             owners = [i for i, (_, row, *_) in enumerate(ready) for _ in row.numbers]
             streams = [search.streams[number] for search, row, *_ in ready for number in row.numbers]
-            tokens, logprobs = draw(logits, places, owners, streams, searches[0].replies.decoding.temperature)
+            decoding = searches[0].replies.decoding
+            tokens, logprobs = draw(logits, places, owners, streams, decoding.temperature, decoding.top_p)
             choices = zip(tokens.tolist(), logprobs.tolist(), strict=True)
             drawn, ready = ready, []
             for search, row, first, place in drawn:
@@ -185,6 +186,7 @@ def draw(
     owners: list[int],
     streams: Sequence[np.random.Generator],
     temperature: float,
+    top_p: float = 1.0,
 ) -> tuple[Tensor, Tensor]:
     """A token and its raw log-probability for each stream, from the logits at its owner among `places`.
 
@@ -194,6 +196,9 @@ def draw(
     """
     own_places, own = (torch.tensor(numbers, device=logits.device) for numbers in (places, owners))
     normalisers, weights = _totals(logits, own_places, temperature or 1.0)
+    if temperature and top_p < 1:
+        logits = _nucleus(logits[own_places].float(), temperature, top_p)
+        own_places, weights = torch.arange(len(places)).to(own), _block_weights(logits, temperature)
     rows, (size, blocks) = own_places[own], (logits.shape[1], weights.shape[1])
     if temperature == 0:
         tokens = logits[rows].argmax(-1)
@@ -214,5 +219,23 @@ def _totals(logits: Tensor, places: Tensor, temperature: float) -> tuple[Tensor,
         normalisers, weights = block_totals(array(logits.contiguous()), places.numpy(), BLOCK, temperature)
         return torch.from_numpy(normalisers), torch.from_numpy(weights)
     rows = logits[places].float()
-    tempered = pad((rows / temperature).softmax(-1), (0, -logits.shape[1] % BLOCK))
-    return rows.logsumexp(-1), tempered.view(len(rows), -1, BLOCK).sum(-1)
+    return rows.logsumexp(-1), _block_weights(rows, temperature)
+
+
+def _block_weights(rows: Tensor, temperature: float) -> Tensor:
+    tempered = pad((rows / temperature).softmax(-1), (0, -rows.shape[1] % BLOCK))
+    return tempered.view(len(rows), -1, BLOCK).sum(-1)
+
+
+def _nucleus(rows: Tensor, temperature: float, top_p: float) -> Tensor:
+    """The logits of only the likeliest tokens that together reach `top_p` (Holtzman et al., 2020)."""
+    chances = (rows / temperature).softmax(-1)
+    top = chances.topk(min(BLOCK, rows.shape[1])).values
+    least = _least_kept(top, top_p)
+    if (wide := top.sum(-1) < top_p).any():  # sorting the whole vocabulary is slow, and seldom needed
+        least[wide] = _least_kept(chances[wide].sort(descending=True).values, top_p)
+    return rows.masked_fill(chances < least, -torch.inf)
+
+
+def _least_kept(descending: Tensor, top_p: float) -> Tensor:
+    return descending.gather(1, (descending.cumsum(-1)[:, :-1] < top_p).sum(-1, keepdim=True))

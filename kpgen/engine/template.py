@@ -1,8 +1,10 @@
-"""A conversation as a model's own chat template and tokenizer spell it, and where a reply ends."""
+"""A conversation as a model's tokenizer and chat template, if any, spell it, and where a reply ends."""
 
 import logging
 import math
 import re
+from collections.abc import Sequence
+from dataclasses import replace
 from datetime import datetime
 from functools import cache
 from typing import Any
@@ -11,8 +13,9 @@ import numpy as np
 from jinja2 import TemplateError
 
 from kpgen.generation.backend import Decoding, Finish, Sample
+from kpgen.generation.lists import SEPARATOR_TOKEN
 from kpgen.generation.parser import join
-from kpgen.generation.prompts import Chat
+from kpgen.generation.prompts import PLAIN, Chat
 from kpgen.generation.stopping import is_looping, list_closed
 
 log = logging.getLogger(__name__)
@@ -20,21 +23,31 @@ log = logging.getLogger(__name__)
 TODAY = datetime(2025, 1, 1)  # for templates that print the date, which would change the prompt daily
 MAX_CHARACTERS_PER_TOKEN = 32  # a far longer document is cut before it is tokenised
 LOOP_CHECK = 16  # tokens between checks, for loops that hold no comma
+CUE = "\nKeyphrases:"  # after a plain prompt, or a causal model would go on with the abstract
 _NOW = re.compile(r"""strftime_now\(\s*(["'])(.*?)\1\s*\)""")
 _PROBE = "kpgen-probe"
 _QUESTION = {"role": "user", "content": "?"}
 
 
 class Template:
-    def __init__(self, name: str, tokenizer: Any) -> None:
-        if not tokenizer.chat_template:
-            raise ValueError(f"{name} has no chat template. Choose an instruction-tuned model.")
-        self.tokenizer = tokenizer
-        self._source = _NOW.sub(lambda call: repr(TODAY.strftime(call[2])), tokenizer.get_chat_template())
-        special = [token.content for token in tokenizer.added_tokens_decoder.values() if token.special]
-        self._markers = re.compile("|".join(map(re.escape, special)) or "(?!)")
-        self._anchor = tokenizer.encode("[", add_special_tokens=False)
-        self._anchor_length = len(tokenizer.decode(self._anchor, skip_special_tokens=True))
+    def __init__(self, name: str, tokenizer: Any, causal: bool = True) -> None:
+        self.tokenizer, self.causal = tokenizer, causal
+        self.has_chat = causal and bool(tokenizer.chat_template)
+        special = {i: token.content for i, token in tokenizer.added_tokens_decoder.items() if token.special}
+        self._markers = re.compile("|".join(re.escape(s) for s in special.values() if len(s) > 1) or "(?!)")
+        # A fine-tuned model may part its phrases with a special token, which the parser must see.
+        self._hidden = {i for i, text in special.items() if text != ";" and not SEPARATOR_TOKEN.match(text)}
+        self._hidden |= {tokenizer.eos_token_id}
+        self._anchor = self._encode("[")
+        self._anchor_length = len(self._decode(self._anchor))
+        self._closing = ""
+        if self.has_chat:
+            self._probe(name)
+
+    def _probe(self, name: str) -> None:
+        """Learn how the chat template opens and closes a reply, and whether it has a system role."""
+        source = self.tokenizer.get_chat_template()
+        self._source = _NOW.sub(lambda call: repr(TODAY.strftime(call[2])), source)
         if not self._keeps([{"role": "user", "content": _PROBE}]):  # some for images want a list of parts
             raise ValueError(f"the chat template of {name} does not take plain text. Choose another model.")
         exchange = self._apply([_QUESTION, {"role": "assistant", "content": _PROBE}], reply=False)
@@ -47,10 +60,10 @@ class Template:
             )
 
     def render(self, chat: Chat) -> str:
+        if self._is_bare(chat):
+            return self._bare(chat)
         turns = [
-            # A document that quotes a turn marker must not end its turn.
-            {**turn, "content": self._markers.sub(lambda m: f"{m[0][0]} {m[0][1:]}", turn["content"])}
-            for turn in chat.messages(self.has_system)
+            {**turn, "content": self._escape(turn["content"])} for turn in chat.messages(self.has_system)
         ]
         text = self._apply(turns)
         if text.rstrip().endswith("<think>"):  # this template always starts reasoning
@@ -63,8 +76,8 @@ class Template:
         """The prompt's tokens, at most `room` of them, and whether the document was shortened for that."""
         characters = len(chat.title) + len(chat.abstract)
         share = min(1.0, room * MAX_CHARACTERS_PER_TOKEN / max(1, characters))
-        while len(tokens := self._encode(self.render(chat.shortened(share)))) > room:
-            fixed = len(self._encode(self.render(chat.shortened(0))))
+        while len(tokens := self._tokens(chat.shortened(share))) > room:
+            fixed = len(self._tokens(chat.shortened(0)))
             if fixed >= room:
                 raise ValueError(
                     f"the prompt takes {fixed} tokens without its document, but beside max_tokens the "
@@ -73,19 +86,57 @@ class Template:
             share *= 0.99 * (room - fixed) / (len(tokens) - fixed)
         return np.array(tokens, np.int32), share < 1
 
+    def training_pair(self, chat: Chat, keyphrases: Sequence[str], room: int) -> tuple[list[int], list[int]]:
+        """The tokens that `generate` gives the model for this document, and those that it should answer."""
+        prompt, answer = self.encode(chat, room)[0].tolist(), self._escape(chat.answer(keyphrases))
+        if not self.causal:
+            return prompt, self.tokenizer(text_target=answer, verbose=False)["input_ids"]
+        answer = answer.removeprefix(chat.prefill)
+        if self._is_bare(chat):
+            answer, ends = answer if chat.prefill else f" {answer}", []
+        else:
+            ends = self._turn_end()
+        # After a line break, since SentencePiece puts a space before a text.
+        start, whole = self._encode("\n"), self._encode(f"\n{answer}")
+        target = whole[len(start) :] if whole[: len(start)] == start else self._encode(answer)
+        return prompt, target + (ends or [self.tokenizer.eos_token_id])
+
     def decode(self, tokens: list[int]) -> str:
         # After an anchor, since SentencePiece drops the space that opens a text.
-        text = self.tokenizer.decode(
-            self._anchor + tokens, skip_special_tokens=True, clean_up_tokenization_spaces=False
-        )
-        return text[self._anchor_length :]
+        return self._decode(self._anchor + tokens)[self._anchor_length :]
 
     def end_tokens(self) -> set[int]:
         """The tokenizer's end token and the one that closes a turn, which differ in Llama-3 and Phi-3."""
-        after = self._encode(self._closing)
-        markers = self.tokenizer.added_tokens_decoder
-        closing = [token for token in after if token in markers and markers[token].content.strip()]
-        return {*closing[:1], self.tokenizer.eos_token_id} - {None}
+        return {*self._turn_end(), self.tokenizer.eos_token_id} - {None}
+
+    def _turn_end(self) -> list[int]:
+        after, markers = self._encode(self._closing), self.tokenizer.added_tokens_decoder
+        return [token for token in after if token in markers and markers[token].content.strip()][:1]
+
+    def _is_bare(self, chat: Chat) -> bool:
+        return chat.plain or not self.has_chat
+
+    def _bare(self, chat: Chat) -> str:
+        """The turns as running text. The prompt's own special tokens count, as in `{title}<s>{abstract}`."""
+        chat = replace(chat, title=self._escape(chat.title), abstract=self._escape(chat.abstract))
+        cue = CUE if chat.user == PLAIN and (self.causal or chat.examples) else ""
+        forms = {"system": ("", "\n\n"), "user": ("", cue), "assistant": (" ", "\n\n")}
+        text = "".join(turn["content"].join(forms[turn["role"]]) for turn in chat.messages())
+        return f"{text.rstrip(' ')} {chat.prefill}" if self.causal and chat.prefill else text
+
+    def _tokens(self, chat: Chat) -> list[int]:
+        bare = self._is_bare(chat)  # a chat template writes the opening token itself
+        tokens = self.tokenizer.encode(self.render(chat), add_special_tokens=bare, verbose=False)
+        is_closed = bare and self.causal and tokens[-1:] == [self.tokenizer.eos_token_id]
+        return tokens[:-1] if is_closed else tokens
+
+    def _escape(self, text: str) -> str:
+        """A document that quotes a turn marker must not end its turn."""
+        return self._markers.sub(lambda marker: f"{marker[0][0]} {marker[0][1:]}", text)
+
+    def _decode(self, tokens: list[int]) -> str:
+        shown = [token for token in tokens if token not in self._hidden]
+        return self.tokenizer.decode(shown, skip_special_tokens=False, clean_up_tokenization_spaces=False)
 
     def _reply_opening(self, before: str) -> str:
         """What the template writes between its generation prompt and a reply, given all `before` one.
@@ -118,11 +169,13 @@ class Template:
 
 
 class Replies:
-    """The stopping rules of one run."""
+    """The stopping rules of one run. A `plain` prompt's list also ends with its line."""
 
-    def __init__(self, template: Template, ends: frozenset[int], prefill: str, decoding: Decoding) -> None:
-        self.ends, self.prefill, self.decoding = ends, prefill, decoding
-        self._decode = template.decode
+    def __init__(
+        self, template: Template, ends: frozenset[int], prefill: str, decoding: Decoding, plain: bool = False
+    ) -> None:
+        self.ends, self.prefill, self.decoding, self.plain = ends, prefill, decoding, plain
+        self.template, self._decode = template, template.decode
         self._token_text = cache(lambda token: template.decode([token]))
 
     def ended(self, tokens: list[int], logprob: float, cut: bool = False) -> Sample | None:
@@ -135,6 +188,8 @@ class Replies:
     def _finish(self, tokens: list[int]) -> Finish | None:
         last = self._token_text(tokens[-1])
         if tokens[-1] in self.ends or ("]" in last and list_closed(self._text(tokens))):
+            return "stop"
+        if self.plain and "\n" in last and self._text(tokens).partition("\n")[0].strip():
             return "stop"
         due = "," in last or len(tokens) % LOOP_CHECK == 0
         if self.decoding.stop_loops and due and is_looping(self._text(tokens)):

@@ -23,6 +23,7 @@ class Decoding:
     max_tokens: int
     stop_loops: bool
     beams: int = 0
+    top_p: float = 1.0
 
 
 @dataclass(frozen=True)
@@ -66,6 +67,10 @@ class Backend(Protocol):
     @property
     def identity(self) -> dict[str, str]:
         """Everything about the model and its host that shapes a sample. It is stored, so holds no secret."""
+
+    @property
+    def own_prompt(self) -> Chat | None:
+        """The prompt that this model expects, if it is not one that follows instructions."""
 
     def render(self, chat: Chat) -> str:
         """The prompt as the model will get it."""

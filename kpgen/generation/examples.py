@@ -37,7 +37,9 @@ def draw_examples(
     return subset(mixed if len(mixed) >= k else pool, k, seed)
 
 
-def worked_examples(examples: int | pd.DataFrame, docs: pd.DataFrame, prompt: str | Path) -> list[Example]:
+def worked_examples(
+    examples: int | pd.DataFrame, docs: pd.DataFrame, prompt: str | Path | None
+) -> list[Example]:
     """The examples as a prompt shows them: a specialist's answers hold only its own kind of phrase."""
     if isinstance(examples, int):
         if not examples:

@@ -28,7 +28,7 @@ from kpgen.generation.backend import (
     Usage,
 )
 from kpgen.generation.examples import worked_examples
-from kpgen.generation.prompts import GENRES, Chat, opening
+from kpgen.generation.prompts import DEFAULT_PROMPT, GENRES, Chat, opening
 from kpgen.generation.samples import samples_table
 from kpgen.generation.store import Store, key
 
@@ -38,8 +38,6 @@ if TYPE_CHECKING:
 log = logging.getLogger(__name__)
 
 DEFAULT_MODEL = "HuggingFaceTB/SmolLM2-360M-Instruct"
-# Small models spell `["` as one token, and after a bare `[` they mostly echo the format line.
-DEFAULT_PREFILL = '["'
 MAX_SAMPLES = 1000
 # Raise this whenever a change to drawing or stopping gives other samples under the same settings.
 RULES = 1
@@ -54,16 +52,18 @@ class _Arguments:
 
     docs: Any
     model: str | Path = DEFAULT_MODEL
-    prompt: str | Path = "baseline"
+    prompt: str | Path | None = None
     n: Annotated[int, Field(gt=0, le=MAX_SAMPLES)] = 10
     temperature: Annotated[float, Field(ge=0, allow_inf_nan=False)] = 0.8
     seed: int = 0
     _: KW_ONLY
+    top_p: Annotated[float, Field(gt=0, le=1)] = 1.0
     max_tokens: PositiveInt = 500
     stop_loops: bool = True
     mode: Mode = "exact"
     backend: BackendName = "local"
     search: Literal["sample", "beam"] = "sample"
+    system: str | None = None
     prefill: str | None = None
     examples: NonNegativeInt | pd.DataFrame = 0
     genre: str | None = None
@@ -174,9 +174,10 @@ class _Plan:
 def _plan(s: _Arguments) -> _Plan:
     docs = readable(as_documents(s.docs))
     examples = worked_examples(s.examples, docs, s.prompt)
-    prefill = DEFAULT_PREFILL if s.prefill is None else s.prefill
-    openings = {genre: opening(s.prompt, s.genre or genre, examples, prefill) for genre in GENRES}
+    opening(DEFAULT_PROMPT if s.prompt is None else s.prompt, s.genre or "science")  # fail before a download
     backend = _backend(s)
+    prompt = s.prompt or backend.own_prompt or DEFAULT_PROMPT
+    openings = {genre: opening(prompt, s.genre or genre, examples, s.prefill, s.system) for genre in GENRES}
 
     chats, keys = {}, dict.fromkeys(docs["id"].tolist())
     genres = docs["genre"].tolist() if "genre" in docs else [None] * len(docs)
@@ -189,11 +190,19 @@ def _plan(s: _Arguments) -> _Plan:
             chats[prompt_key] = chat
 
     if is_random(s.search, s.temperature):
-        n, decoding = s.n, Decoding(s.temperature, s.seed, s.max_tokens, s.stop_loops)
+        n, decoding = s.n, Decoding(s.temperature, s.seed, s.max_tokens, s.stop_loops, top_p=s.top_p)
     else:
         n = s.n if s.search == "beam" else 1  # one beam is greedy search
         decoding = Decoding(0.0, 0, s.max_tokens, s.stop_loops, beams=n if n > 1 else 0)
-    store = Store({**backend.identity, **asdict(decoding), "prefill": prefill, "rules": RULES}, s.store)
+    settings = {
+        **backend.identity,
+        **asdict(decoding),
+        "prefill": openings["science"].prefill,
+        "rules": RULES,
+    }
+    if decoding.top_p == 1:  # it cuts nothing, so it is no part of the key
+        del settings["top_p"]
+    store = Store(settings, s.store)
     plan = _Plan(docs, backend, decoding, n, store, keys, chats, None)
     if s.backend == "openai":
         from kpgen.servers.served_model import ServedWeights

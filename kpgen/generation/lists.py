@@ -83,7 +83,7 @@ class _Bracket(NamedTuple):
 # Lists without brackets, which must be told apart from the talk around them.
 NAME = r"key[ _-]?(?:phrase|word|term)"
 # Models that were fine-tuned on the field's datasets part phrases so, and end the present ones with <peos>.
-SEPARATOR_TOKEN = re.compile("<(?:sep|peos|eos)>", re.IGNORECASE)
+SEPARATOR_TOKEN = re.compile(r"<(?:sep|kp_?sep|peos|eos)>", re.IGNORECASE)
 _DECLINES = (
     r"(?:(?:I['’]m|I am) (?:sorry|unable|not able|afraid)|I (?:cannot|can['’]t|can not|apologi[sz]e))\b"
     r"|Sorry,|Unfortunately,|As an AI(?:,| (?:language |text )?(?:model|assistant)\b| I\b)|抱歉"
@@ -269,7 +269,7 @@ def _after_bullet(line: str) -> list[str]:
 
 def _in_line(line: str, cut_off: bool) -> list[str]:
     if "<" in line:
-        line = SEPARATOR_TOKEN.sub(";" if ";" in line or "<sep>" in line.lower() else ",", line)
+        line = SEPARATOR_TOKEN.sub(";" if ";" in line or "sep>" in line.lower() else ",", line)
     if not line or line[0] in QUOTES:
         return bracketed(line, 0, cut_off)[0]
     if line.startswith(("1. ", "1) ")):
@@ -279,6 +279,8 @@ def _in_line(line: str, cut_off: bool) -> list[str]:
         line, cut_off = line.partition(". ")[0] + ".", False
     if line.count(";") >= max(1, line.count(", ")):  # then commas belong to the phrases
         items = [item.strip(" .[]") for item in line.split(";")[: -1 if cut_off else None]]
+        if line.count(";") > 1 and line[-1] not in ".!?:" and ", " not in line:  # no sentence looks like this
+            return [item.removeprefix("and ") for item in items]
     else:
         items = bracketed(line.replace(" | ", ", ").rstrip("。"), 0, cut_off)[0]
     lengths = [len(item.split()) for item in items]

@@ -1,10 +1,13 @@
-"""Paper A's six prompts, a user's own, and worked examples in front of them."""
+"""The named prompts, a user's own, the one that a model remembers, and worked examples in front of them."""
 
 import json
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Literal
+
+from pydantic import BaseModel, ValidationError
 
 from kpgen.names import named
 
@@ -27,6 +30,7 @@ LENGTH = (
 )
 # Ours, after the paper's text, which says that it asks for descending relevance and importance.
 ORDER = "Order the keyphrases from the most relevant and important to the least."
+PLAIN = "{title}. {abstract}"  # what KeyBART and its kin were trained on
 
 
 def _user_turn(task: str, *controls: str) -> str:
@@ -45,7 +49,12 @@ PROMPTS = {
     "order": _user_turn(BOTH, ORDER),
     "length": _user_turn(BOTH, LENGTH),
     "combined": _user_turn(BOTH, LENGTH, ORDER),
+    "plain": PLAIN,
 }
+DEFAULT_PROMPT = "baseline"
+# Small models spell `["` as one token, and after a bare `[` they mostly echo the format line.
+DEFAULT_PREFILL = '["'
+PROMPT_FILE = "kpgen_prompt.json"  # in a model's folder
 GENRES = {"science": "scientific document", "news": "news article"}
 _FIELD = re.compile(r"\{(title|abstract)\}", re.IGNORECASE)
 
@@ -61,7 +70,10 @@ class Example:
 
 @dataclass(frozen=True)
 class Chat:
-    """One document's conversation. `user` is a template with `{title}` and `{abstract}`."""
+    """One document's conversation. `user` is a template with `{title}` and `{abstract}`.
+
+    A `plain` one passes the model's chat template by, and is answered with phrases between semicolons.
+    """
 
     system: str
     user: str
@@ -69,15 +81,22 @@ class Chat:
     prefill: str
     title: str = ""
     abstract: str = ""
+    plain: bool = False
+
+    def answer(self, keyphrases: Sequence[str]) -> str:
+        """The reply that is wanted, as an example shows it and as fine-tuning teaches it."""
+        return "; ".join(keyphrases) if self.plain else json.dumps(list(keyphrases), ensure_ascii=False)
 
     def messages(self, has_system: bool = True) -> list[dict[str, str]]:
         """The turns up to the model's own. Without a system role, that text opens the user's first turn."""
         turns = [("system", self.system)]
         for example in self.examples:
-            answer = json.dumps(list(example.keyphrases), ensure_ascii=False)
+            answer = self.answer(example.keyphrases)
             turns += [("user", self._ask(example.title, example.abstract)), ("assistant", answer)]
         turns.append(("user", self._ask(self.title, self.abstract)))
-        if not has_system:
+        if not self.system:
+            del turns[0]
+        elif not has_system:
             turns[:2] = [("user", f"{self.system}\n\n{turns[1][1]}")]
         return [{"role": role, "content": content} for role, content in turns]
 
@@ -89,8 +108,11 @@ class Chat:
         )
 
     def _ask(self, title: str, abstract: str) -> str:
-        # One pass, so that braces in the template or the document stay text.
-        turn = _FIELD.sub(lambda field: title if field[1].lower() == "title" else abstract, self.user)
+        if self.user == PLAIN and (not title or title.endswith((".", "?", "!"))):
+            turn = f"{title} {abstract}"
+        else:  # in one pass, so that braces in the template or the document stay text
+            turn = _FIELD.sub(lambda field: title if field[1].lower() == "title" else abstract, self.user)
+        turn = turn.strip() if self.plain else turn
         return turn.encode(errors="replace").decode()  # no tokenizer takes half of a cut emoji
 
 
@@ -100,15 +122,66 @@ def user_template(prompt: str | Path) -> str:
     if prompt in PROMPTS or not (path.suffix or path.is_file()):
         return named("prompt", str(prompt), PROMPTS)
     template = path.read_text(encoding="utf-8-sig").strip()
-    if "{abstract}" not in template.lower():
-        raise ValueError(f"the prompt in {prompt} needs {{abstract}} where the document's text should go.")
+    _check_template(template, prompt)
     return template
 
 
-def opening(prompt: str | Path, genre: str, examples: Sequence[Example], prefill: str) -> Chat:
-    """The conversation that all documents of a genre share, still without a document."""
+def opening(
+    prompt: str | Path | Chat,
+    genre: str = "science",
+    examples: Sequence[Example] = (),
+    prefill: str | None = None,
+    system: str | None = None,
+) -> Chat:
+    """The conversation that all documents of a genre share, still without a document.
+
+    `prefill` and `system` replace the prompt's own. A model's own prompt is the same for every genre.
+    """
     science, noun = GENRES["science"], named("genre", genre.lower(), GENRES)
-    user = user_template(prompt)
-    if prompt in PROMPTS:
-        user = user.replace(science, noun)
-    return Chat(SYSTEM.replace(science, noun), user, tuple(examples), prefill)
+    if isinstance(prompt, Chat):
+        chat = prompt
+    elif prompt == "plain":
+        chat = Chat("", PLAIN, (), "", plain=True)
+    else:
+        user = user_template(prompt)
+        user = user.replace(science, noun) if prompt in PROMPTS else user
+        chat = Chat(SYSTEM.replace(science, noun), user, (), DEFAULT_PREFILL)
+    return replace(
+        chat,
+        examples=tuple(examples),
+        prefill=chat.prefill if prefill is None else prefill,
+        system=chat.system if system is None else system,
+    )
+
+
+class _SavedPrompt(BaseModel, extra="forbid"):
+    version: Literal[1]
+    user: str
+    system: str = ""
+    prefill: str = ""
+    plain: bool = True
+
+
+def save_prompt(chat: Chat, folder: str | Path) -> None:
+    """Make the model in `folder` remember its prompt, for `generate` to use when none is named."""
+    saved = _SavedPrompt(
+        version=1, user=chat.user, system=chat.system, prefill=chat.prefill, plain=chat.plain
+    )
+    (Path(folder) / PROMPT_FILE).write_text(saved.model_dump_json(indent=2) + "\n", encoding="utf-8")
+
+
+def load_prompt(path: str | Path) -> Chat:
+    """The prompt in a file that `save_prompt` wrote."""
+    try:
+        saved = _SavedPrompt.model_validate_json(Path(path).read_text(encoding="utf-8-sig", errors="replace"))
+    except ValidationError as error:
+        fault = error.errors()[0]
+        reason = ": ".join([*map(str, fault["loc"]), fault["msg"]])
+        raise ValueError(f"cannot read {path} ({reason}). Mend it, upgrade kpgen or name a prompt.") from None
+    _check_template(saved.user, path)
+    return Chat(saved.system, saved.user, (), saved.prefill, plain=saved.plain)
+
+
+def _check_template(template: str, path: str | Path) -> None:
+    if "{abstract}" not in template.lower():
+        raise ValueError(f"the prompt in {path} needs {{abstract}} where the document's text should go.")

@@ -148,6 +148,9 @@ class Dialect:
         }
         if not hosted:  # llama.cpp reads top_logprobs=0 as no log-probabilities, and none as 20
             self._fields |= {"top_logprobs": 1} | _UNTRUNCATED
+        self._top_p = decoding.top_p
+        if decoding.top_p < 1:
+            self._fields["top_p"] = decoding.top_p
         if not closed:
             self._fields |= _NO_THINKING | _CONTINUE
 
@@ -197,6 +200,8 @@ class Dialect:
             return True
         if self.settled:  # then the document is at fault, and all samples must be drawn alike
             return False
+        if self._top_p < 1 and "top_p" in named | mentioned:
+            return False
         if "temperature" in named:
             # Anthropic takes a temperature or a top_p. Ours cuts nothing, so it is the one to go.
             return self._drop(mentioned & _UNTRUNCATED.keys()) or self._keep_temperature()
@@ -220,7 +225,8 @@ class Dialect:
         return self._drop((named & self._fields.keys() or _EXTRAS) & body.keys())
 
     def _drop(self, names: set[str]) -> bool:
-        if dropped := names & self._fields.keys():
+        # The samples are stored under the user's top_p, so without it there are none.
+        if dropped := names & self._fields.keys() - ({"top_p"} if self._top_p < 1 else set()):
             self._fields = {name: value for name, value in self._fields.items() if name not in dropped}
             labels = sorted({"the prefill" if name in _CONTINUE else name for name in dropped})
             self.concessions.append(f"The server rejected {', '.join(labels)}; going on without.")

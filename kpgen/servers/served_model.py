@@ -25,6 +25,8 @@ BYTES_PER_TOKEN, TOKENS_PER_TURN = 4, 4  # the server's tokenizer is unknown
 class OpenAIBackend:
     """A model behind the Chat Completions protocol."""
 
+    own_prompt = None
+
     def __init__(self, model: str) -> None:
         self.model, self._url = model, base_url()
 

@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
 import torch
+from transformers import TopPLogitsWarper
 
 from kpgen.engine.search import Drafter, draw
 
@@ -53,3 +54,13 @@ def test_a_context_that_was_followed_by_another_token_has_to_earn_its_draft_agai
     assert drafter.draft([1, 2, 3], 0, 1) == []
     drafter.learn([1, 2, 3], 8)
     assert drafter.draft([1, 2, 3], 2, 1) == [8]
+
+
+@pytest.mark.parametrize(("temperature", "top_p"), [(1.0, 0.45), (0.8, 0.7), (1.0, 0.95), (2.0, 1e-9)])
+def test_top_p_keeps_the_tokens_that_transformers_keeps(temperature, top_p):
+    logits = torch.randn(3, 700, generator=torch.Generator().manual_seed(0)) * 1.5
+    tokens, logprobs = draw(logits, [2, 1], [0] + [1] * 6000, streams(6001), temperature, top_p)
+    expected = TopPLogitsWarper(top_p)(None, logits / temperature)[1].softmax(0)
+    assert (expected[tokens[1:]] > 0).all()
+    assert np.bincount(tokens[1:], minlength=700) / 6000 == pytest.approx(expected.numpy(), abs=0.02)
+    assert logprobs[1:].allclose(logits[1].log_softmax(0)[tokens[1:]], atol=1e-5)

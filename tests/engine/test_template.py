@@ -83,9 +83,10 @@ def test_a_turn_marker_in_a_document_stays_text(llama):
     assert tokens.tolist().count(template.tokenizer.convert_tokens_to_ids("<|im_end|>")) == 2
 
 
-def test_a_model_without_a_chat_template_is_refused(tiny_model):
-    with pytest.raises(ValueError, match="instruction-tuned"):
-        Checkpoint(*pinned(tiny_model(template=None))).template.render(CHAT)
+def test_without_a_chat_template_the_turns_are_running_text(tiny_model):
+    text = Checkpoint(*pinned(tiny_model(template=None))).template.render(CHAT)
+    assert text.startswith(f"{SYSTEM}\n\nGenerate present")
+    assert text.endswith('"keyphrase n"] ["')
 
 
 CHANNELS = (

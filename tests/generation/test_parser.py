@@ -359,3 +359,12 @@ def test_what_only_describes_or_numbers_a_phrase_is_left_out(reply):
 
 def test_a_greek_letter_in_latex_is_no_escape():
     assert parse(r'["\nu mass", "\theta"]') == [r"\nu mass", r"\theta"]
+
+
+def test_a_fine_tuned_models_list_may_hold_words_of_prose():
+    assert parse(" you only look once; object detection; is-a") == [
+        "you only look once",
+        "object detection",
+        "is-a",
+    ]
+    assert parse("a b;c d;e;") == parse("a b<kp_sep>c d<kp_sep>e") == ["a b", "c d", "e"]

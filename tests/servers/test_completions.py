@@ -1,4 +1,6 @@
+from dataclasses import replace
 from itertools import pairwise
+from unittest.mock import Mock
 
 import pytest
 
@@ -288,3 +290,21 @@ def test_thinking_that_cannot_be_turned_off_costs_no_other_setting(mock, generat
     mock.reject('think value "none" is not supported for this model', lambda r: "reasoning_effort" in r)
     assert generate()["phrases"].tolist() == [["tides"]] * 3
     assert mock.requests[-1] == mock.requests[0]
+
+
+@pytest.mark.parametrize("model", ["small", "gpt-4o"])
+def test_top_p_and_the_system_message_reach_the_server_and_the_stores_key(mock, generate, model):
+    for settings in ({}, {"top_p": 1}, {"top_p": 0.9}, {"system": "Be brief."}, {"system": ""}):
+        generate(n=1, model=model, **settings)
+    _, cut, brief, bare = mock.requests
+    assert cut["top_p"] == 0.9
+    assert brief["messages"][0] == {"role": "system", "content": "Be brief."}
+    assert bare["messages"][0]["role"] == "user"
+
+
+@pytest.mark.parametrize("reason", ["top_p is not supported", "give temperature or top_p, not both", "no"])
+def test_the_users_top_p_is_never_given_up(reason):
+    dialect = Dialect("small", replace(DECODING, top_p=0.9), hosted=False)
+    while dialect.adapt(Mock(reason=reason, parameter=None), dialect.body(CHAT, 1, 0)):
+        pass
+    assert {"top_p": 0.9, "temperature": 0.8}.items() <= dialect.body(CHAT, 1, 0).items()
