@@ -15,7 +15,7 @@ import pandas as pd
 from measuring import fresh, peak_gib
 
 import kpgen
-from kpgen.extraction.rankers import RANKERS
+from kpgen.extraction.rankers import PAPER_RANKERS
 
 BATCH_SIZES = (8, 32, 256)  # the last is spaCy's default
 WARM_UP = "A short text loads the model."
@@ -37,7 +37,7 @@ def ten_rankers(docs: pd.DataFrame) -> dict[str, float]:
     """The loop that a user writes. The first call tags, and each fits the background that it needs."""
     kpgen.extract(WARM_UP)
     seconds = {}
-    for ranker in RANKERS:
+    for ranker in PAPER_RANKERS:
         start = process_time()
         kpgen.extract(docs, ranker, processes=1)
         seconds[ranker] = process_time() - start

@@ -69,7 +69,7 @@ def evaluate_semantic(
     if "sample" in getattr(predictions, "columns", ()):
         raise ValueError("these are samples, not predictions. Merge them with kpgen.aggregate first.")
     codes, phrases = pd.factorize(np.array([*_unstemmed(gold, docs), *given["phrase"]], dtype=object))
-    vectors = _unit_vectors(phrases.tolist(), encoder)
+    vectors = unit_vectors(phrases.tolist(), encoder)
     gold_rows, given_rows = gold.groupby("id").indices, given.groupby("id").indices
     exact = given["match"].to_numpy()
 
@@ -100,7 +100,7 @@ def _unstemmed(gold: pd.DataFrame, docs: pd.DataFrame) -> list[str]:
     ]
 
 
-def _unit_vectors(phrases: list[str], encoder: Encoder) -> np.ndarray:
+def unit_vectors(phrases: list[str], encoder: Encoder) -> np.ndarray:
     model = _load(str(encoder)) if isinstance(encoder, str | Path) else encoder
     vectors = np.asarray(getattr(model, "encode", model)(phrases), dtype=np.float32)
     if vectors.ndim != 2 or len(vectors) != len(phrases):
@@ -114,8 +114,11 @@ def _unit_vectors(phrases: list[str], encoder: Encoder) -> np.ndarray:
 def _load(name: str) -> Any:
     from sentence_transformers import SentenceTransformer  # loads torch, which exact matching never needs
 
+    from kpgen.engine.hub import without_loading_bar
+
     try:
-        return SentenceTransformer(name)
+        with without_loading_bar():
+            return SentenceTransformer(name)
     except OSError as error:
         raise OSError(
             f"cannot load the encoder {name!r}. Give the name or folder of a sentence-transformers model, "

@@ -1,1 +1,1 @@
-"""Proposals from the text itself: noun-phrase candidates and the ten rankers of Popova et al. (2024)."""
+"""Noun-phrase candidates, the ten rankers of Popova et al. (2024) and EmbedRank."""

@@ -2,7 +2,7 @@
 
 import warnings
 from contextlib import nullcontext
-from functools import cache
+from functools import cache, partial
 from itertools import islice
 from pathlib import Path
 
@@ -12,7 +12,9 @@ from threadpoolctl import ThreadpoolController
 from kpgen.corpus.documents import as_documents, readable
 from kpgen.corpus.loading import load, splits, training_split
 from kpgen.evaluation.predictions import predictions_table
+from kpgen.evaluation.semantic import Encoder
 from kpgen.extraction.background import Background
+from kpgen.extraction.embedrank import DEFAULT_ENCODER
 from kpgen.extraction.masking import foreign_scripts
 from kpgen.extraction.noun_phrases import DEFAULT_GRAMMAR, ChunkedText, Rules, compile_grammar, prepare
 from kpgen.extraction.part_of_speech import DEFAULT_PIPELINE, load_pipeline, tokens_of
@@ -35,6 +37,7 @@ def extract(
     grammar: str = DEFAULT_GRAMMAR,
     pipeline: str = DEFAULT_PIPELINE,
     processes: int | None = None,
+    encoder: Encoder = DEFAULT_ENCODER,
 ) -> pd.DataFrame:
     """The predictions table of each document's `top` candidates, or of all with `top=None`.
 
@@ -50,9 +53,11 @@ def extract(
     grammar: a regular expression over Universal Dependencies tags.
     pipeline: the name or folder of a spaCy pipeline.
     processes: how many processes tag. By default a large collection uses all cores.
+    encoder: EmbedRank's: a sentence-transformers name, folder or model, or a function from texts to vectors.
     """
     if not callable(ranker):
-        built_in = named("ranker", str(ranker).lower(), RANKERS).function
+        chosen = named("ranker", str(ranker).lower(), RANKERS)
+        built_in = partial(chosen.function, encoder=encoder) if chosen.needs_encoder else chosen.function
     for name, count in {"min_words": min_words, "top": top, "processes": processes}.items():
         check_count(name, count)
     docs = readable(as_documents(docs))

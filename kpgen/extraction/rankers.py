@@ -1,4 +1,4 @@
-"""The table of the ten rankers, the three that only count, and how a user's function becomes a ranker."""
+"""The table of rankers, the three that only count, and how a user's function becomes a ranker."""
 
 from collections.abc import Callable, Iterable, Mapping
 from math import isnan, log2
@@ -9,6 +9,7 @@ import pandas as pd
 
 from kpgen.extraction import graph_rankers
 from kpgen.extraction.background import Background
+from kpgen.extraction.embedrank import embed_rank, embed_rank_mmr
 from kpgen.extraction.noun_phrases import ChunkedText, NounPhrase, Ranked, best_first
 from kpgen.extraction.part_of_speech import Tokens
 from kpgen.extraction.yake import yake
@@ -48,9 +49,11 @@ def _tf_idf(document: ChunkedText, background: Background) -> list[float]:
 
 
 class Ranker(NamedTuple):
-    label: str  # as paper B spells it
-    function: Callable[[ChunkedText, Background], Ranked]
+    label: str  # as its paper spells it
+    function: Callable[..., Ranked]  # of a document and the background
     needs_background: bool = False  # whether its results depend on other documents
+    needs_encoder: bool = False
+    in_paper: bool = True  # one of paper B's ten, on which its claims rest
 
 
 RANKERS = {
@@ -64,7 +67,10 @@ RANKERS = {
     "tfidf": Ranker("Tf-Idf", tf_idf, needs_background=True),
     "kpminer": Ranker("KP-miner", kp_miner, needs_background=True),
     "yake": Ranker("YAKE", yake),
+    "embedrank": Ranker("EmbedRank", embed_rank, needs_encoder=True, in_paper=False),
+    "embedrank-mmr": Ranker("EmbedRank++", embed_rank_mmr, needs_encoder=True, in_paper=False),
 }
+PAPER_RANKERS = {name: ranker for name, ranker in RANKERS.items() if ranker.in_paper}
 
 
 class Candidate(str):

@@ -20,6 +20,7 @@ class Parameters(LabelledParameters):
 
     stop_words: str = "extended"
     pipeline: str = DEFAULT_PIPELINE
+    embedrank: bool = False
     # These two concern only the comparison with a language model.
     model_limit: PositiveInt | None = 100
     convention: ConventionName = "standard"

@@ -39,10 +39,10 @@ def checked(systems: dict[str, str]) -> dict[str, str]:
     """`systems`, if all of them load and none would take a built-in system's row."""
     if not systems:
         return systems
-    from kpgen.extraction.rankers import RANKERS  # slow to import
+    from kpgen.extraction.rankers import PAPER_RANKERS  # slow to import
 
     taken = {"", "greedy", *(one.label.lower() for one in AGGREGATIONS.values())}
-    taken |= {one.label.lower() for one in RANKERS.values()}
+    taken |= {one.label.lower() for one in PAPER_RANKERS.values()}
     for label in systems:
         if label.lower() in taken:
             raise ValueError(f"{systems[label]} needs a label of its own, not {label!r}.")

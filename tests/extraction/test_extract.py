@@ -9,7 +9,7 @@ import pytest
 
 import kpgen
 from kpgen.evaluation.conventions import CONVENTIONS
-from kpgen.extraction.rankers import RANKERS
+from kpgen.extraction.rankers import PAPER_RANKERS
 from kpgen.readers.jsonl import read_jsonl
 
 pytest.importorskip("en_core_web_sm")
@@ -20,7 +20,7 @@ def docs():
     return kpgen.load("sample")
 
 
-@pytest.mark.parametrize("ranker", RANKERS)
+@pytest.mark.parametrize("ranker", PAPER_RANKERS)
 def test_the_table_has_each_documents_top_phrases_as_written(docs, ranker):
     table = kpgen.extract(docs, ranker, top=4, min_words=2)
     assert list(table) == ["id", "rank", "phrase", "present", "score", "selected"]
@@ -32,7 +32,7 @@ def test_the_table_has_each_documents_top_phrases_as_written(docs, ranker):
         assert " " in row.phrase and (row.phrase in row.title or row.phrase in row.abstract)
 
 
-@pytest.mark.parametrize("ranker", RANKERS)
+@pytest.mark.parametrize("ranker", PAPER_RANKERS)
 def test_the_order_of_documents_changes_nothing(docs, ranker):
     forward, backward = (
         kpgen.extract(table, ranker).set_index(["id", "rank"]).sort_index() for table in (docs, docs[::-1])
@@ -40,7 +40,7 @@ def test_the_order_of_documents_changes_nothing(docs, ranker):
     pd.testing.assert_frame_equal(forward, backward)
 
 
-@pytest.mark.parametrize("ranker", RANKERS)
+@pytest.mark.parametrize("ranker", PAPER_RANKERS)
 def test_odd_documents_return_what_they_have(ranker):
     cases = [
         ("", "", []),
@@ -59,7 +59,7 @@ def test_odd_documents_return_what_they_have(ranker):
             assert len(found) == max(1, len(expected))
 
 
-@pytest.mark.parametrize("ranker", RANKERS)
+@pytest.mark.parametrize("ranker", PAPER_RANKERS)
 def test_field_cases(shared, ranker):
     cases = [
         case for case in read_jsonl(shared / "reference" / "field_cases.jsonl") if case["area"] == "extract"

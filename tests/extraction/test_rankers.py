@@ -9,7 +9,7 @@ from pytest import approx
 from kpgen.extraction import graph_rankers
 from kpgen.extraction.graph_rankers import cluster, pagerank, undirected_graph
 from kpgen.extraction.noun_phrases import NounPhrase
-from kpgen.extraction.rankers import RANKERS
+from kpgen.extraction.rankers import PAPER_RANKERS, RANKERS
 
 
 def test_first_phrases(rank):
@@ -98,7 +98,7 @@ def test_yake_skips_a_near_copy(rank):  # one edit in 13 characters
 WORDS = ["ship", "ships", "sea", "AI", "the/DET", "safe/ADJ", ".", ",", "runs/VERB", "Ada/PROPN"]
 
 
-@pytest.mark.parametrize("name", RANKERS)
+@pytest.mark.parametrize("name", PAPER_RANKERS)
 @settings(derandomize=True, deadline=None, max_examples=40, database=None)
 @given(words=st.lists(st.sampled_from(WORDS), max_size=30), grammar=st.sampled_from(["ADJ* NOUN+", "VERB"]))
 def test_any_ranking_is_of_candidates_with_falling_finite_scores(name, words, grammar, rank, document):

@@ -17,7 +17,7 @@ from kpgen.evaluation.matching import Matcher
 from kpgen.evaluation.metrics import evaluate_each
 from kpgen.evaluation.predictions import Predictions, answers
 from kpgen.extraction.extract import extract
-from kpgen.extraction.rankers import RANKERS
+from kpgen.extraction.rankers import PAPER_RANKERS, RANKERS
 from kpgen.studies import systems
 from kpgen.studies.documents import rows_for
 from kpgen.studies.popova2024.datasets import CUTOFFS, PAPER_SETS, K, LabelledSet, annotators_of
@@ -25,13 +25,19 @@ from kpgen.studies.published import published
 
 CONVENTION = CONVENTIONS["popova2024"]
 LENGTHS = (1, 2, 3)
-TEN = tuple(ranker.label for ranker in RANKERS.values())
+TEN = tuple(ranker.label for ranker in PAPER_RANKERS.values())
 # The rankers that return few one-word phrases, and those that return many.
 GROUP_1 = tuple(RANKERS[name].label for name in ("textrank", "singlerank", "positionrank", "topicalpagerank"))
 GROUP_2 = tuple(RANKERS[name].label for name in ("firstphrases", "topicrank", "multipartiterank", "kpminer"))
 # Each statistic's name in the published files, and its heading.
 BY_LENGTH = {"references_per_document": "Gold", "candidates_per_document": "Candidates", "P": "P", "F1": "F1"}
 BY_METHOD = {"single_word_phrases": "Single", "F1_all": "F1 all", "F1_multi": "F1 multi"}
+
+
+def compared_rankers(embedrank: bool) -> dict[str, str]:
+    """Each ranker's label by its name: the paper's ten, and on request the others, marked as such."""
+    others = {name: f"{one.label} (not in paper B)" for name, one in RANKERS.items() if not one.in_paper}
+    return dict(zip(PAPER_RANKERS, TEN, strict=True)) | (others if embedrank else {})
 
 
 def word_counts(phrases: list[str]) -> list[int]:

@@ -15,7 +15,7 @@ from scipy.stats import binomtest
 from kpgen.evaluation.statistics import describe
 from kpgen.extraction.noun_phrases import PREPARED
 from kpgen.extraction.part_of_speech import DEFAULT_PIPELINE, TAGGED, load_pipeline
-from kpgen.extraction.rankers import RANKERS
+from kpgen.extraction.rankers import PAPER_RANKERS
 from kpgen.generation.generate import generate
 from kpgen.report.comparison import Comparison
 from kpgen.report.table import Cell, Table, frame_of
@@ -63,7 +63,7 @@ def usable_rankers() -> dict[str, str]:
     except OSError as error:
         warnings.warn(f"The rankers are left out: {error}", stacklevel=2)
         return {}
-    return {ranker.label: name for name, ranker in RANKERS.items()}
+    return {ranker.label: name for name, ranker in PAPER_RANKERS.items()}
 
 
 def together(*groups: Mapping[str, Any]) -> dict[str, Any]:

@@ -4,7 +4,7 @@ import pytest
 
 import kpgen
 from kpgen.corpus.documents import as_documents
-from kpgen.extraction.rankers import RANKERS
+from kpgen.extraction.rankers import PAPER_RANKERS
 from kpgen.studies.extraction import Parameters
 from kpgen.studies.popova2024.datasets import LabelledSet, load_sets, model_subsets
 from kpgen.studies.popova2024.measurements import (
@@ -29,7 +29,7 @@ def measure(one, **options):
             method=ranker.label,
             min_words=least,
         )
-        for name, ranker in RANKERS.items()
+        for name, ranker in PAPER_RANKERS.items()
         for least in (1, 2)
     )
     candidates = kpgen.extract(one.docs, "firstphrases", top=None, **options)
