@@ -121,7 +121,7 @@ def _add_tag(commands: Any) -> None:
     add("--exclude", action="append", default=[], metavar="FILE|TERMS", help="terms to leave out: 'a; b'")
     add("--vocabulary", metavar="FILE", help="give only these terms, with their synonyms mapped to them")
     add("--keep-unlisted", action="store_true", help="keep phrases that the vocabulary lacks too")
-    _add_columns(parser, gold=True)
+    _add_columns(parser)
 
 
 def _tag(arguments: argparse.Namespace) -> None:
@@ -169,7 +169,7 @@ def _add_fit(commands: Any) -> None:
     add("--limit", type=int, metavar="N", help="fit on this many of the labelled records")
     add("--seed", type=int, default=0, help="the seed of that draw and of the folds (default: 0)")
     add("--device", default="auto", help="auto (the default), cpu or cuda")
-    _add_columns(parser, gold=True)
+    _add_columns(parser)
 
 
 def _fit(arguments: argparse.Namespace) -> None:
@@ -217,7 +217,7 @@ def _add_score(commands: Any) -> None:
     add("--subset", action="store_true", help="pass over predictions for documents that were not asked for")
     add("--metric", action="append", metavar="NAME", help="a score such as all/map@10; may be repeated")
     add("--json", action="store_true", help="print one object; the signature goes to stderr")
-    _add_columns(parser, gold=True)
+    _add_columns(parser)
 
 
 def _score(arguments: argparse.Namespace) -> None:
@@ -309,11 +309,10 @@ def _run(arguments: argparse.Namespace) -> None:
             print(f"Results of {parameters.study} are in {parameters.folder}", flush=True)
 
 
-def _add_columns(parser: argparse.ArgumentParser, gold: bool) -> None:
+def _add_columns(parser: argparse.ArgumentParser) -> None:
     group = parser.add_argument_group("columns", "Needed only where the usual names are not found.")
     for role, text in _COLUMNS.items():
-        if gold or role != "gold":
-            group.add_argument(f"--{role}", metavar="COLUMN", help=text)
+        group.add_argument(f"--{role}", metavar="COLUMN", help=text)
     parser.add_argument(
         "--encoding",
         metavar="NAME",

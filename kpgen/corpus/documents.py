@@ -15,6 +15,7 @@ import pandas as pd
 from kpgen.corpus.gold import mapping, phrase_lists, read_gold
 from kpgen.names import check_count
 from kpgen.readers.cells import as_doi, as_id, as_prose, as_text, as_year, is_missing, title_and_body
+from kpgen.readers.citations import authors
 from kpgen.readers.columns import (
     OPTIONAL,
     STANDARD,
@@ -105,6 +106,8 @@ def as_documents(
         made["year"] = pd.array([year or None for year in _first_filled(table, found.year, as_year)], "Int64")
     if found.doi:
         made["doi"] = _strings(_first_filled(table, found.doi, as_doi))
+    if "authors" not in made and (names := authors(table)):
+        made["authors"] = _strings(list(map("; ".join, names)))
     if "as_is" not in made and is_corpus(header):
         made["as_is"] = np.ones(len(table), dtype=bool)
     uses = Counter(own_ids)

@@ -109,7 +109,13 @@ _EXPORTS = {
     ),
 }
 # What `kpgen tag` adds where files of several layouts share one table, whose header then fits none of them.
-SETTLED = {"gold": "record_keywords", "year": "record_year", "doi": "record_doi"}
+SETTLED = {
+    "title": "record_title",
+    "abstract": "record_abstract",
+    "year": "record_year",
+    "doi": "record_doi",
+    "gold": "record_keywords",
+}
 OPTIONAL = ("genre", "stemmed", "as_is", "reader_keyphrases", "author_keyphrases", "alternatives")
 
 
@@ -211,11 +217,15 @@ def _is_paired(names: set[str]) -> bool:
 
 def _particulars(header: list[str]) -> dict[str, tuple[str, ...]]:
     """The names that take the place of the usual ones under this header."""
+    name = export_name(header)
+    return _by_neighbours(header) | (_EXPORTS[name].roles if name else {})
+
+
+def export_name(header: list[str]) -> str:
+    """The source that these plain names show, or "" if its names are the usual ones."""
     names = set(header)
-    fitting = (
-        export.roles for export in _EXPORTS.values() for sign in export.signs if names >= {*sign.split(", ")}
-    )
-    return _by_neighbours(header) | next(fitting, {})
+    fitting = (name for name in _EXPORTS for sign in _EXPORTS[name].signs if names >= {*sign.split(", ")})
+    return next(fitting, "")
 
 
 def _by_neighbours(header: list[str]) -> dict[str, tuple[str, ...]]:

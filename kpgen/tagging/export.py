@@ -19,13 +19,13 @@ import pandas as pd
 
 from kpgen.atomic import check_outputs, replacing
 from kpgen.corpus.documents import HASH, as_documents
-from kpgen.readers.columns import SETTLED, Columns
+from kpgen.readers.columns import SETTLED, Columns, layout
 from kpgen.readers.formats import rows_in
 from kpgen.readers.jsonl import read_jsonl
 from kpgen.readers.listing import list_files
 from kpgen.report.escaping import spreadsheet
 from kpgen.tagging import xlsx
-from kpgen.tagging.resume import Spool
+from kpgen.tagging.resume import Spool, SpooledChunk
 from kpgen.tagging.tagged import Offset, Tagged
 from kpgen.tagging.xlsx import Rows, as_json, cell_text, write_xlsx
 
@@ -87,7 +87,13 @@ _WRITERS: dict[str, Callable[..., None]] = {
 
 
 NOTE = "keyphrases_note"
-LONG_HEADER = ["id", "rank", "phrase", "score", "present", "offsets"]
+LONG_HEADER = ["id", "rank", "phrase", "score", "present", "offsets", "year", "doi"]
+# The columns into which several exports merge, each with the documents' own name for it.
+COMMON = {
+    "record_authors": "authors",
+    **{name: "keyphrases" if role == "gold" else role for role, name in SETTLED.items()},
+}
+_REREAD = ("keyphrases", "year", "doi")
 _ADDED = ["keyphrases", NOTE]
 _DIGITS = 4
 
@@ -95,10 +101,12 @@ _DIGITS = 4
 class TaggedRow(NamedTuple):
     id: str
     text_hash: str  # "" unless the id was made up
-    cells: list[Any]  # one for each of the user's columns, and for each `restated` one
+    cells: list[Any]  # one for each common column, if there are any, and for each of the user's
     tagged: Tagged
     note: str
     repeat: bool
+    year: str = ""
+    doi: str = ""
 
 
 TaggedRows: TypeAlias = Callable[[], Iterable[TaggedRow]]
@@ -125,7 +133,7 @@ def objects(columns: list[str], records: TaggedRows, own_ids: bool) -> Sheet:
         names[names.index("id")] = _free("source_id", names)
 
     def rows() -> Iterator[list[Any]]:
-        for id_, hash_, cells, tagged, note, _ in records():
+        for id_, hash_, cells, tagged, note, *_ in records():
             details = [
                 {
                     "phrase": phrase.text,
@@ -150,6 +158,7 @@ def long_table(records: TaggedRows, with_hashes: bool) -> Sheet:
                 () if record.repeat else record.tagged.cut, 1
             ):
                 cells = [record.id, rank, text, round(score, _DIGITS), present, _places(offsets or [])]
+                cells += [int(record.year) if record.year else None, record.doi]
                 yield cells + [record.text_hash or nan] * with_hashes
 
     return Sheet(LONG_HEADER + [HASH] * with_hashes, rows)
@@ -181,18 +190,29 @@ def _free(name: str, names: list[str]) -> str:
     return next(choice for choice in choices if choice.lower() not in taken)
 
 
-def restated(spool: Spool, given: Columns) -> dict[str, str]:
-    """The columns to add so that files of several layouts read back alike, each with the documents' own."""
-    fields = {SETTLED["gold"]: "keyphrases", SETTLED["year"]: "year", SETTLED["doi"]: "doi"}
-    header, lost = [*_making_room(spool.columns, _ADDED), *_ADDED], set()
+def common_columns(spool: Spool, given: Columns) -> list[str]:
+    """The columns to add where files name their fields differently, or would be misread as one table."""
+    header, layouts = [*_making_room(spool.columns, _ADDED), *_ADDED], []
     for batch in spool if spool.is_mixed else ():
+        layouts.append(layout(tuple(batch.table), given))
         joined = batch.table.reindex(columns=spool.columns).set_axis(header[: -len(_ADDED)], axis=1)
         try:
             reread = as_documents(joined.reindex(columns=header), given)
         except ValueError:
-            return fields
-        lost |= {name for name in fields.values() if texts_of(reread, name) != texts_of(batch.docs, name)}
-    return {column: name for column, name in fields.items() if name in lost}
+            return list(COMMON)
+        if any(texts_of(reread, name) != texts_of(batch.docs, name) for name in _REREAD):
+            return list(COMMON)
+    firsts = ({getattr(own, role)[0] for own in layouts if getattr(own, role)} for role in SETTLED)
+    return list(COMMON) if any(len(names) > 1 for names in firsts) else []
+
+
+def common_cells(batch: SpooledChunk, given: Columns) -> Iterator[tuple[Any, ...]]:
+    """Each record's cells in the common columns. A whole document is too long for a cell, and is left out."""
+    cells = {name: texts_of(batch.docs, name) for name in COMMON.values()}
+    if not layout(tuple(batch.table), given).abstract:
+        cells["abstract"] = [""] * len(batch.docs)
+    years = [int(year) if year else "" for year in cells["year"]]
+    return zip(*{**cells, "year": years}.values(), strict=True)
 
 
 def texts_of(docs: pd.DataFrame, name: str) -> list[str]:
@@ -208,8 +228,8 @@ def is_table(out: str | Path) -> bool:
     return out != STDOUT and format_of(out) != ".jsonl"
 
 
-def write_records(out: str | Path, spool: Spool, added: list[str], records: TaggedRows) -> None:
-    columns = [*_making_room(spool.columns, added), *added]
+def write_records(out: str | Path, spool: Spool, common: list[str], records: TaggedRows) -> None:
+    columns = [*common, *_making_room(spool.columns, common)]
     sheet = objects(columns, records, own_ids=not spool.other_ids)
     if out == STDOUT:
         _print(listing(records) if sys.stdout.isatty() else json_lines(*sheet))
@@ -245,7 +265,7 @@ def _is_earlier_output(path: Path) -> bool:
     with suppress(ValueError):
         if path.is_file():
             header = list(next(rows_in(path) or read_jsonl(path), []))
-            return NOTE in header or header in (LONG_HEADER, [*LONG_HEADER, HASH])
+            return NOTE in header or header[:6] == LONG_HEADER[:6]
     return False
 
 
@@ -262,7 +282,7 @@ def check_limits(table: str | Path, spool: Spool) -> None:
             stacklevel=3,
         )
     if kind == ".xlsx":
-        xlsx.check_columns(len(spool.columns) + 3 + len(SETTLED) * spool.is_mixed)
+        xlsx.check_columns(len(spool.columns) + 3 + len(COMMON) * spool.is_mixed)
         if spool.records > xlsx.MAX_ROWS:
             warnings.warn(
                 f"a sheet holds {xlsx.MAX_ROWS:,} records, so the rest go in further sheets.", stacklevel=3

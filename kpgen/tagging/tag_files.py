@@ -103,8 +103,8 @@ def tag_files(
             _tag_the_rest(spool, tagger, detailed, done, progress, spread)
             results = _FinishedJob(spool, done, tagger, columns)
             if out is not None:
-                added = export.restated(spool, columns)
-                export.write_records(out, spool, list(added), partial(results.records, added.values()))
+                common = export.common_columns(spool, columns)
+                export.write_records(out, spool, common, partial(results.records, bool(common)))
             if long is not None:
                 export.write(long, export.long_table(results.records, not export.is_table(long)))
             if overview or report is not None:
@@ -226,7 +226,7 @@ def note(tagged: Tagged, repeated: str, has_title: bool, has_abstract: bool) -> 
 
 class _FinishedJob:
     def __init__(self, spool: Spool, journal: Journal, tagger: Tagger, columns: Columns) -> None:
-        self._spool, self._journal = spool, journal
+        self._spool, self._journal, self._columns = spool, journal, columns
         self.summary = Summary("", learned=tagger.learned, could_learn=tagger.chosen.style is not None)
         self._spellings = Spellings()
         had_samples = False
@@ -254,16 +254,17 @@ class _FinishedJob:
                 names.append(name)
             waiting -= filled
 
-    def records(self, restated: Iterable[str] = ()) -> Iterator[TaggedRow]:
+    def records(self, merged: bool = False) -> Iterator[TaggedRow]:
         for batch in self._spool:
             results = self._spelt(batch)
             rows = batch.table.reindex(columns=self._spool.columns).to_numpy(object).tolist()
-            for name in restated:
-                for row, text in zip(rows, export.texts_of(batch.docs, name), strict=True):
-                    row.append(text)
+            if merged:
+                for row, cells in zip(rows, export.common_cells(batch, self._columns), strict=True):
+                    row[:0] = cells
             notes = map(note, results, batch.repeats, batch.has_title, batch.has_abstract)
             ids, repeats = batch.docs["id"].tolist(), map(bool, batch.repeats)
-            yield from map(TaggedRow, ids, hashes(batch.docs), rows, results, notes, repeats)
+            years, dois = (export.texts_of(batch.docs, name) for name in ("year", "doi"))
+            yield from map(TaggedRow, ids, hashes(batch.docs), rows, results, notes, repeats, years, dois)
 
     def overview(self, inputs: list[Path]) -> Overview:
         names = [path.resolve().name for path in inputs]

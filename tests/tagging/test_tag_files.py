@@ -153,6 +153,24 @@ def test_several_vendors_records_read_back_from_one_table(write, suffix):
     assert read_back(f"twice.{suffix}") == read_back(files)
 
 
+def test_unlike_exports_merge_into_common_columns_and_like_ones_do_not(write):
+    scopus = write("s.csv", 'Authors,Title,Year,DOI,Abstract\n"Oak A., Elm B.C.",Rye,2020,10.1000/R,Soil.\n')
+    wos = write("w.txt", VENDORS["wos.txt"].replace("TI ", "AU Ash, D\n   Yew, E\nDE tides; sand\nTI "))
+    kpgen.tag_files([scopus, wos], "out.csv", long="long.csv", top=1, **FIRST)
+    assert [row[:6] for row in rows("out.csv")] == [
+        [f"record_{name}" for name in ("authors", "title", "abstract", "year", "doi", "keywords")],
+        ["Oak, A.; Elm, B.C.", "Rye", "Soil.", "2020", "10.1000/r", ""],
+        ["Ash, D; Yew, E", "Tides", "Sand.", "2014", "10.1000/t", "tides; sand"],
+    ]
+    assert [row[6:8] for row in rows("long.csv")] == [
+        ["year", "doi"],
+        ["2020", "10.1000/r"],
+        ["2014", "10.1000/t"],
+    ]
+    kpgen.tag_files([wos, write("w2.txt", VENDORS["wos.txt"])], "out.csv", **FIRST)
+    assert rows("out.csv")[0][0] == "PT"
+
+
 def test_a_folder_does_not_stand_for_earlier_outputs_or_lists_of_terms():
     Path("reports").mkdir()
     Path("reports/wind.txt").write_text("Wind turbines need steel towers.")
