@@ -89,7 +89,9 @@ def _add_tag(commands: Any) -> None:
     add = parser.add_argument_group("output").add_argument
     add("-o", "--out", help="your table with keyphrases: .csv, .tsv, .xlsx or .jsonl (default: print them)")
     add("--long", metavar="FILE", help="also a table with a row for each phrase, its score and offsets")
-    add("--report", metavar="PAGE.html", help="also a web page of top phrases, trends and searchable records")
+    add("--report", metavar="PAGE.html", help="also a web page with a map, trends and searchable records")
+    add("--map", metavar="DIR", help="also a map of the phrases, as VOSviewer's map.txt and network.txt")
+    add("--map-size", type=int, metavar="N", help="the most phrases on the map (default: 80)")
 
     add = parser.add_argument_group("method").add_argument
     add("--style", metavar="NAME|PATH", help="author, reader, or a file from `kpgen fit`")
@@ -125,17 +127,20 @@ def _add_tag(commands: Any) -> None:
 
 
 def _tag(arguments: argparse.Namespace) -> None:
+    from kpgen.tagging.phrase_map import FILES
     from kpgen.tagging.tag import SETTINGS
     from kpgen.tagging.term_lists import file_or_terms
 
     if threading.current_thread() is threading.main_thread():
         signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that `kill` too leaves no stray file
-    options = _given(arguments, ("long", "report", *SETTINGS))
+    options = _given(arguments, ("long", "report", "map", "map_size", *SETTINGS))
     options["exclude"] = [item for value in arguments.exclude for item in file_or_terms(value)]
     options["generation"] = _given(arguments, ("n", "backend", "mode"))
     written = [path for path in (arguments.out, arguments.long, arguments.report) if path is not None]
-    out = arguments.out if written else "-"
-    print(kpgen.tag_files(arguments.files, out, **_columns(arguments), **options), file=sys.stderr)
+    out = arguments.out if written or arguments.map else "-"
+    summary = kpgen.tag_files(arguments.files, out, **_columns(arguments), **options)
+    print(summary, file=sys.stderr)
+    written += [os.path.join(arguments.map, name) for name in FILES] if summary.map else []  # noqa: PTH118
     if files := [path for path in written if path != "-"]:
         print(f"Wrote {', '.join(files)}", file=sys.stderr)
     elif not written:

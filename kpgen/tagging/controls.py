@@ -2,6 +2,7 @@
 
 from functools import lru_cache
 from itertools import compress
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 import pandas as pd
@@ -44,7 +45,9 @@ class Controls:
         entries = None if settings.vocabulary is None else read_entries(settings.vocabulary)
         excluded = sorted(read_terms(settings.exclude, entries or ()))
         self.identity = repr((vars(self), excluded, entries))
-        self._excluded = Exclusions(excluded)
+        self.excluded, self._excluded = excluded, Exclusions(excluded)
+        file = settings.vocabulary if isinstance(settings.vocabulary, str | Path) else ""
+        self.vocabulary_name = None if entries is None else Path(file).name
         self._vocabulary = None if entries is None else Vocabulary(entries, self._excluded)
 
     def applied(self, rankings: list[list[Phrase]], docs: pd.DataFrame, method: Method) -> list[Tagged]:

@@ -1,7 +1,10 @@
 """Documents with their phrases highlighted, for a notebook and for the report."""
 
-from collections import Counter, defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+import html
+import re
+from bisect import bisect_left
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import groupby, pairwise
 from typing import Any, NamedTuple
@@ -14,12 +17,15 @@ from kpgen.evaluation.joining import positions, restricted
 from kpgen.evaluation.predictions import Predictions, answers
 from kpgen.names import check_count
 from kpgen.tagging.tagged import Offset, locate
+from kpgen.tagging.xlsx import cell_text
+from kpgen.text.editing import Edited
+from kpgen.text.language import language_name
 from kpgen.text.spelling import spelling_key
 
 
 def counted(number: int, noun: str = "") -> str:
     """`1 record`, `5,000 records`, or with no noun `5,000`."""
-    return f"{number:,} {noun}{'s' * (number != 1)}" if noun else f"{number:,}"
+    return f"{number:,} {noun}{'' if number == 1 else 's'}" if noun else f"{number:,}"
 
 
 TEMPLATES = Environment(
@@ -30,8 +36,20 @@ TEMPLATES = Environment(
     lstrip_blocks=True,
 )
 TEMPLATES.filters["counted"] = counted
-TEMPLATES.policies["json.dumps_kwargs"] = {"separators": (",", ":"), "ensure_ascii": False}
 
+# Only a publisher's formatting is hidden. Any other tag may be what the text is about.
+_FORMATTING = re.compile(
+    r"</?(?:(?:jats:)?(?P<block>p|br|sec|title|abstracttext|h[1-6]|[uo]l|li|list(?:-item)?)"
+    r"|(?:jats:|ce:)?(?:[abiu]|em|strong|italic|bold|underline|span|font|small|scp?|tt|monospace|su[bp]|inf"
+    r"|ext-link|uri|xref|(?:named|styled)-content|(?:inline-)?formula|tex(?:-math)?)|mml:\w+)"
+    r"""(?:\s++[\w:-]++=(?:"[^"<]*+"|'[^'<]*+'))*+\s*+/?>""",
+    re.IGNORECASE,
+)
+_ENTITY = re.compile(r"&(?:amp;)*(#?\w{2,31};)")
+_SCRIPT = re.compile(r"<((?:\w+:)?(?:su[bp]|inf))>([\d+−–,() -]++)</\1>", re.IGNORECASE)
+_RAISED, _LOWERED = (
+    str.maketrans("0123456789+−–-()", signs) for signs in ("⁰¹²³⁴⁵⁶⁷⁸⁹⁺⁻⁻⁻⁽⁾", "₀₁₂₃₄₅₆₇₈₉₊₋₋₋₍₎")
+)
 
 # A stretch of text, and the positions in the record's list of the phrases that cover it.
 Segment = tuple[str, list[int]]
@@ -46,6 +64,8 @@ class MarkedRecord(NamedTuple):
     title: list[Segment]
     abstract: list[Segment]
     phrases: list[tuple[str, bool]]  # best first, each with whether it is in the text
+    authors: str = ""
+    note: str = ""  # why it has no phrases, or fewer than it might
 
     def listed(self, present: bool) -> list[str]:
         return [phrase for phrase, is_present in self.phrases if is_present == present]
@@ -53,40 +73,70 @@ class MarkedRecord(NamedTuple):
 
 def marked_records(docs: pd.DataFrame, predictions: Predictions) -> list[MarkedRecord]:
     """Each document with its selected phrases. Predictions for other documents are ignored."""
+    unreadable = getattr(predictions, "attrs", {}).get("unreadable", {})
     predictions = _only(predictions, docs)
     selected = [_distinct(answer.selected) for answer in answers(predictions, docs)]
-    fields = docs.reindex(columns=["id", "year", "doi", "title", "abstract"]).astype(object)
-    rows = fields.where(fields.notna(), None).itertuples(index=False)
-    return list(map(_record, rows, selected, _offsets(docs, predictions, selected)))
+    offsets = _offsets(docs, predictions, selected)
+    phrases = (list(zip(*own, strict=True)) for own in zip(selected, offsets, strict=True))
+    notes = [
+        f"unreadable: {language_name(unreadable[id_])}" if id_ in unreadable else "" for id_ in docs["id"]
+    ]
+    return list(marked(docs, phrases, notes))
+
+
+def marked(
+    docs: pd.DataFrame, phrases: Iterable[Sequence[tuple[str, Sequence[Offset]]]], notes: Iterable[str]
+) -> Iterator[MarkedRecord]:
+    """The documents with phrases whose offsets are known."""
+    fields = docs.reindex(columns=["id", "year", "doi", "authors", "title", "abstract"]).astype(object)
+    rows = fields.where(fields.notna(), None).to_numpy().tolist()
+    for (id_, year, doi, authors, *texts), own, note in zip(rows, phrases, notes, strict=True):
+        spans: dict[str, list[tuple[int, int, int]]] = {"title": [], "abstract": []}
+        for number, (_, places) in enumerate(own):
+            for field, start, end in places:
+                spans[field].append((start, end, number))
+        title, abstract = map(_shown, texts, spans.values())
+        listed = [(phrase, bool(places)) for phrase, places in own]
+        yield MarkedRecord(id_, year, doi or "", title, abstract, listed, cell_text(authors), note)
 
 
 def segments(text: str, spans: Iterable[tuple[int, int, int]]) -> list[Segment]:
     """The whole of `text`, cut wherever one of the (start, end, phrase) spans starts or ends."""
-    changes: defaultdict[int, Counter[int]] = defaultdict(Counter)
+    opening, closing = defaultdict(list), defaultdict(list)
     for start, end, phrase in spans:
-        changes[start][phrase] += 1
-        changes[end][phrase] -= 1
-    covering: Counter[int] = Counter()
+        opening[start].append(phrase)
+        closing[end].append(phrase)
+    covering: list[int] = []
     found = []
-    for start, end in pairwise(sorted({0, len(text), *changes})):
-        covering += changes[start]  # which drops the phrases that fall to zero
-        found.append((text[start:end], sorted(covering)))
+    for start, end in pairwise(sorted({0, len(text), *opening, *closing})):
+        covering += opening.get(start, ())
+        for phrase in closing.get(start, ()):
+            covering.remove(phrase)
+        found.append((text[start:end], sorted(set(covering))))
     return found
 
 
-def _record(doc: Any, phrases: list[str], offsets: Sequence[Sequence[Offset]]) -> MarkedRecord:
-    spans: dict[str, list[tuple[int, int, int]]] = {"title": [], "abstract": []}
-    for number, places in enumerate(offsets):
-        for field, start, end in places:
-            spans[field].append((start, end, number))
-    return MarkedRecord(
-        doc.id,
-        doc.year,
-        doc.doi or "",
-        segments(doc.title, spans["title"]),
-        segments(doc.abstract, spans["abstract"]),
-        [(phrase, bool(places)) for phrase, places in zip(phrases, offsets, strict=True)],
+def _shown(text: str, spans: list[tuple[int, int, int]]) -> list[Segment]:
+    """A text as its publisher meant it to look. Unlike the text that methods read, it loses no word."""
+    if "<" not in text and "&" not in text:
+        return segments(text, spans)
+    shown = (
+        Edited(text)
+        .sub(_ENTITY, lambda entity: _character(entity[1]))
+        .sub(_SCRIPT, lambda tag: tag[2].translate(_RAISED if "sup" in tag[1].lower() else _LOWERED))
+        .sub(_FORMATTING, lambda tag: " " if tag["block"] else "")
     )
+
+    def moved(at: int) -> int:
+        return bisect_left(range(len(shown.text)), at, key=lambda place: shown.original(place, place + 1)[0])
+
+    return segments(shown.text, [(moved(start), moved(end), phrase) for start, end, phrase in spans])
+
+
+def _character(name: str) -> str:
+    """HTML would also read the start of an unknown name, and make `&notes;` into `¬es;`."""
+    character = html.unescape(f"&{name}")
+    return character if len(character) <= 2 else f"&{name}"
 
 
 def _only(predictions: Predictions, docs: pd.DataFrame) -> Predictions:

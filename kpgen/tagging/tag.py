@@ -13,6 +13,7 @@ import pandas as pd
 from kpgen.corpus.documents import as_documents, readable
 from kpgen.extraction.part_of_speech import check_lengths
 from kpgen.tagging.controls import Controls
+from kpgen.tagging.description import describe
 from kpgen.tagging.evidence import StoredSamples, generated, without_phrases
 from kpgen.tagging.methods import (
     Method,
@@ -80,6 +81,10 @@ class Tagger:
             name += f" on {self.model or 'stored'} samples"
         return f"{name}, adapted to the records' keywords" if self.learned else name
 
+    def description(self, had_samples: bool) -> list[str]:
+        """The method and its options in plain sentences."""
+        return describe(self, self._controls, had_samples)
+
     def survey(self, collection: Iterable[pd.DataFrame]) -> None:
         """Take from all the chunks to come what the method needs first: their keywords, or a background."""
         if self.learn:
@@ -116,8 +121,9 @@ class Tagger:
         unreadable = {
             id_: r.foreign for id_, r in zip(docs["id"].tolist(), results, strict=True) if r.unreadable
         }
-        name = self.name(any(tagged.had_samples for tagged in results))
-        table.attrs.update(method=name, unreadable=unreadable)
+        had_samples = any(tagged.had_samples for tagged in results)
+        name = self.name(had_samples)
+        table.attrs.update(method=name, description=self.description(had_samples), unreadable=unreadable)
         if empty := sum(tagged.had_samples is False for tagged in results):
             warnings.warn(
                 f"The samples had no phrase for {empty:,} of {len(docs):,} documents.", stacklevel=3

@@ -19,14 +19,14 @@ from kpgen.corpus.documents import TAGGED_GOLD, flags, hashes
 from kpgen.corpus.files import read_records
 from kpgen.readers.columns import Columns, layout
 from kpgen.readers.listing import Paths, as_paths
-from kpgen.tagging import export
+from kpgen.tagging import export, phrase_map
 from kpgen.tagging.duplicates import Spellings
 from kpgen.tagging.export import TaggedRow
-from kpgen.tagging.highlight import counted
+from kpgen.tagging.highlight import counted, marked
 from kpgen.tagging.overview import Overview
 from kpgen.tagging.resume import Journal, Spool, SpooledChunk, open_journal, working_folder
 from kpgen.tagging.tag import Tagger, settings_among
-from kpgen.tagging.tagged import Tagged, as_table, located
+from kpgen.tagging.tagged import Tagged, located
 from kpgen.tagging.term_lists import Terms
 from kpgen.text.language import language_name, unread_note
 
@@ -43,6 +43,8 @@ def tag_files(
     *,
     long: str | Path | None = None,
     report: str | Path | None = None,
+    map: str | Path | None = None,
+    map_size: int = phrase_map.SIZE,
     overview: bool = False,
     id: str | None = None,
     title: str | None = None,
@@ -74,6 +76,7 @@ def tag_files(
     out: the user's table with keyphrases added, as .csv, .tsv, .xlsx or .jsonl, or "-" to print it.
     long: a table with a row for each phrase, in one of those formats.
     report: an HTML page. With that, or with `overview`, the summary has the collection's `overview`.
+    map: a folder for VOSviewer's map and network files, of at most `map_size` phrases, as in the report.
     id, title, abstract: the names of those columns, where they are not recognised.
     gold: that of the keywords to `learn` from, if they are not the authors'.
     encoding: that of the records' files, where it cannot be told.
@@ -84,6 +87,12 @@ def tag_files(
     inputs, columns = as_paths(paths), Columns(id, title, abstract, gold, encoding)
     tables = as_paths(path for path in (None if out == export.STDOUT else out, long) if path is not None)
     skip = export.check_paths(tables, None if report is None else Path(report), inputs, _files_among(options))
+    phrase_map.check_size(map_size)
+    if map is not None:
+        skip |= phrase_map.check_folder(
+            map, [*tables, *as_paths(report or ())], inputs, _files_among(options)
+        )
+    overview = overview or report is not None or map is not None
     if model is not None:
         options["generation"] = {"progress": progress and sys.stderr.isatty(), **(generation or {})}
     tagger = Tagger(**options)
@@ -95,8 +104,9 @@ def tag_files(
         if out is not None and export.is_table(out):
             export.check_limits(out, spool)
         tagger.survey(batch.docs for batch in spool)  # first, so that the fingerprint covers what was learned
-        detailed = out is None or not export.is_table(out) or bool(long or report or overview)
-        job = kpgen.__version__, spool.fingerprint, tagger.fingerprint, [*map(Path.resolve, tables)], detailed
+        detailed = out is None or not export.is_table(out) or bool(long or overview)
+        outputs = [table.resolve() for table in tables]
+        job = kpgen.__version__, spool.fingerprint, tagger.fingerprint, outputs, detailed
         run = sha256(ascii(job).encode()).hexdigest()
         # The sample store resumes a model's work, and it alone knows whether the model is still the same.
         with open_journal(folder, run, resume=tagger.model is None) as done:
@@ -107,10 +117,9 @@ def tag_files(
                 export.write_records(out, spool, common, partial(results.records, bool(common)))
             if long is not None:
                 export.write(long, export.long_table(results.records, not export.is_table(long)))
-            if overview or report is not None:
+            if overview:
                 results.summary.overview = results.overview(inputs)
-                if report is not None:
-                    results.summary.overview.save(report)
+                results.summary.write(report, map, map_size)
     return results.summary
 
 
@@ -163,6 +172,7 @@ class Summary:
     could_learn: bool = False
     languages: Counter[str] = field(default_factory=Counter)  # of the unreadable records
     overview: Overview | None = field(default=None, repr=False)
+    map: phrase_map.PhraseMap | None = field(default=None, repr=False)  # the one that was written, if any
 
     @property
     def unreadable(self) -> int:
@@ -181,6 +191,15 @@ class Summary:
         elif tagged.foreign:
             self.partly_read += 1
 
+    def write(self, report: str | Path | None, folder: str | Path | None, size: int) -> None:
+        """Write the report, and the map's files into `folder`."""
+        if self.overview is not None and (report is not None or folder is not None):
+            drawn = self.overview.map(size)
+            if folder is not None and drawn.save(folder):
+                self.map = drawn
+            if report is not None:
+                self.overview.save(report, drawn)
+
     def __str__(self) -> str:
         lines = [
             f"Tagged {counted(self.records, 'record')} with {self.method}: "
@@ -196,6 +215,8 @@ class Summary:
             lines.append(f"The model's samples had no phrase for {counted(self.empty_samples, 'record')}.")
         if self.repeats:
             lines.append(f"Repeats of an earlier record, which totals leave out: {self.repeats:,}.")
+        if self.map:
+            lines.append(self.map.note)
         source = " and ".join(map(repr, self.keyword_columns))
         if self.learned:
             lines.append(
@@ -239,7 +260,7 @@ class _FinishedJob:
             ):
                 self.summary.count(tagged, bool(repeated), has_abstract)
             self._count_keywords(batch, columns)
-        self.summary.method = tagger.name(had_samples)
+        self.summary.method, self._description = tagger.name(had_samples), tagger.description(had_samples)
 
     def _count_keywords(self, batch: SpooledChunk, columns: Columns) -> None:
         docs, names = batch.docs, self.summary.keyword_columns
@@ -269,9 +290,12 @@ class _FinishedJob:
     def overview(self, inputs: list[Path]) -> Overview:
         names = [path.resolve().name for path in inputs]
         title = ", ".join(names[:3]) + (f" and {len(names) - 3:,} more" if len(names) > 3 else "")
-        overview = Overview(title, self.summary.method)
+        overview = Overview(title, self.summary.method, self._description)
         for batch in self._spool:
-            overview.add(batch.docs, as_table(batch.docs, [*map(Tagged.only_cut, self._spelt(batch))]))
+            results = self._spelt(batch)
+            phrases = ([(phrase.text, phrase.offsets or ()) for phrase in tagged.cut] for tagged in results)
+            notes = map(note, results, batch.repeats, batch.has_title, batch.has_abstract)
+            overview.add(marked(batch.docs, phrases, notes), batch.repeats)
         return overview
 
     def _spelt(self, batch: SpooledChunk) -> list[Tagged]:

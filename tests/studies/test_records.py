@@ -45,7 +45,7 @@ def test_the_notebook_does_the_whole_job_on_an_export(values):
     assert "Frequency Order" in (run.folder / "report.html").read_text(encoding="utf-8")
     (executed,) = run.folder.glob("*.ipynb")
     outputs = [output for cell in nbformat.read(executed, 4).cells for output in cell.get("outputs", [])]
-    assert any("&lt;b&gt;phones" in output.get("data", {}).get("text/html", "") for output in outputs)
+    assert any("for phones." in output.get("data", {}).get("text/html", "") for output in outputs)
 
 
 def test_other_systems_stand_beside_the_method_on_a_subset(values, tmp_path):
@@ -68,7 +68,7 @@ def test_a_subset_learns_from_the_named_column(values, tmp_path):
     records.to_csv(values["dataset"], index=False)
     options = {"samples": None, "method": None, "limit": 3, "learn": True, "gold": "Topics", "absent": 1}
     run = executed_run(values | options)
-    assert "adapted to the records" in (run.folder / "report.html").read_text(encoding="utf-8")
+    assert "adapted to the keywords of 1 record" in (run.folder / "report.html").read_text(encoding="utf-8")
     assert "keywords of 1 record," in next(run.folder.glob("*.ipynb")).read_text(encoding="utf-8")
     assert pd.read_csv(run.folder / "phrases.csv")["present"].tolist().count(False) == 2
 

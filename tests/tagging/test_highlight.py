@@ -72,7 +72,6 @@ def test_segments_keep_the_text_and_name_the_phrases_over_each_character(text, d
 @pytest.mark.parametrize(
     ("text", "phrase", "marked"),
     [
-        ("On CO<sub>2</sub> capture &amp; storage", "CO2 capture", "CO<sub>2</sub> capture"),
         ("本文研究神经网络的剪枝", "神经网络", "神经网络"),
         ("دراسة عن الشبكات العصبية الحديثة", "الشبكات العصبية", "الشبكات العصبية"),
         ("𝒜 😀 graph pruning", "graph", "graph"),
@@ -82,6 +81,27 @@ def test_marks_fall_on_the_users_own_text(text, phrase, marked):
     (record,) = marked_records(as_documents(text), {"0": [phrase]})
     assert "".join(segment for segment, _ in record.abstract) == text
     assert [segment for segment, covering in record.abstract if covering] == [marked]
+
+
+@pytest.mark.parametrize(
+    ("text", "phrase", "shown"),
+    [
+        ("On CO<sub>2</sub> capture &amp;amp; use", "CO2 capture", "On [CO₂ capture] & use"),
+        (
+            "<jats:p>10<sup>-6</sup> <italic>E. coli</italic> cells</jats:p>",
+            "cells",
+            " 10⁻⁶ E. coli [cells] ",
+        ),
+        ("The 5<sup>th</sup> <i>in vitro</i> test", "in vitro", "The 5th [in vitro] test"),
+        (
+            "If a<b and c>d, List<T> &notes; R&D; trees",
+            "trees",
+            "If a<b and c>d, List<T> &notes; R&D; [trees]",
+        ),
+    ],
+)
+def test_formatting_is_shown_as_meant_and_other_signs_stay(text, phrase, shown):
+    assert repr(kpgen.highlight([text], {"0": [phrase]})) == shown
 
 
 def test_only_selected_phrases_count_once_each_and_other_documents_are_ignored():

@@ -4,7 +4,6 @@ import pytest
 import kpgen
 from kpgen.corpus.documents import as_documents
 from kpgen.tagging import overview as module
-from kpgen.tagging.overview import Overview, enough
 
 DOCS = as_documents(
     pd.DataFrame(
@@ -21,24 +20,21 @@ DOCS = as_documents(
 )
 
 
-@pytest.mark.parametrize("size", [1, 4, 6])
-def test_a_repeat_counts_once_and_a_phrase_has_one_spelling_whatever_the_chunks(size):
-    found = Overview("export.csv", "the gold")
-    for start in range(0, len(DOCS), size):
-        found.add(DOCS.iloc[start : start + size], DOCS)
+def test_a_repeat_counts_once_and_a_phrase_has_one_spelling():
+    found = kpgen.overview(DOCS, DOCS)
     assert (found.records, found.repeats, found.untagged, found.undated, found.phrases) == (5, 1, 1, 1, 3)
     assert found.top_phrases().to_numpy().tolist() == [
         ["neural networks", 3, 100 * 3 / 5],
         ["graphs", 2, 100 * 2 / 5],
         ["pruning", 1, 100 * 1 / 5],
     ]
-    assert repr(found).startswith("5 records and 3 distinct phrases in export.csv")
+    assert repr(found).startswith("5 records and 3 distinct phrases in the collection")
     firsts = {record.id: record.listed(present=True)[:1] for record in found.listing()}
     assert firsts == {id_: ["neural networks"] for id_ in "abc"} | {"e": ["graphs"], "f": []}
 
 
 def test_the_trend_is_a_share_of_each_years_records_with_zeros_filled_in():
-    assert kpgen.overview(DOCS, DOCS).trend(2).to_numpy().tolist() == [
+    assert kpgen.overview(DOCS, DOCS).trend(2).iloc[:, :6].to_numpy().tolist() == [
         ["neural networks", 2020, 2, 2, 100, True],
         ["neural networks", 2022, 1, 2, 50, True],  # the editorial is one of that year's records
         ["graphs", 2020, 1, 2, 50, True],
@@ -70,5 +66,29 @@ def test_a_collection_without_years_or_phrases_still_gets_a_report(tmp_path):
     assert "my method" in page
 
 
-def test_a_year_needs_thirty_records_or_a_tenth_of_the_largest():
-    assert [enough(totals) for totals in ([], [6, 200], [40, 901])] == [30, 30, 91]
+def test_a_phrase_that_no_record_has_is_named():
+    with pytest.raises(ValueError, match="no record has the phrase 'trees'"):
+        kpgen.overview(DOCS, DOCS).trend(["graphs", "trees"])
+
+
+@pytest.mark.parametrize(
+    ("options", "said"),
+    [
+        ({}, ["not the authors&#39; own keywords", "by Frequency Order"]),
+        ({"exclude": ["<study>", "results"]}, ["left out on request: &lt;study&gt;; results."]),
+        ({"min_words": 2, "max_words": 3, "present_only": True}, ["least 2 words and at most 3", "occur in"]),
+        ({"vocabulary": "terms.txt"}, ["of the vocabulary terms.txt, and nothing else"]),
+        ({"vocabulary": ["graphs"], "keep_unlisted": True}, ["of a vocabulary, and other phrases were kept"]),
+    ],
+)
+@pytest.mark.filterwarnings("ignore:The samples had no phrase")
+def test_the_report_says_how_the_phrases_were_made(tmp_path, options, said):
+    if options.get("vocabulary") == "terms.txt":
+        options = {"vocabulary": tmp_path / "terms.txt"}
+        options["vocabulary"].write_text("Graphs")
+    tagged = kpgen.tag(
+        DOCS, samples=DOCS.assign(phrases=DOCS["keyphrases"]), method="frequency", top=3, **options
+    )
+    page = kpgen.overview(DOCS, tagged).save(tmp_path / "report.html").read_text(encoding="utf-8")
+    assert [sentence for sentence in said if sentence not in page] == []
+    assert str(tmp_path) not in page

@@ -1,180 +1,217 @@
-// Lists, searches and filters the records. Text only ever enters the page as text nodes, never as HTML.
-"use strict";
+// Filters the records. The filter lives in the address, so that a view can be bookmarked, reloaded and left with Back.
 
 const PAGE = 25; // records drawn at a time, which is what keeps typing instant
-const OPENING = 3000; // characters of a long text that are drawn until the rest is asked for
+const PRINTED = 2000; // already several hundred pages
+const AT_ONCE = 5000; // with more records, a search waits for a pause in the typing
 
-const $ = (id) => document.getElementById(id);
 const number = (n) => n.toLocaleString("en");
-const records = JSON.parse($("data").textContent);
-let phrase = null;
-let terms = [];
-let matches = records;
+const clusters = JSON.parse($("clusters").textContent);
+const pageTitle = document.title;
+let view, matches, timer;
+let typing = false; // the letters of one search make one entry in the history
 
-// Case, accents and hyphens make no difference to a search.
-const fold = (text) =>
-  text.normalize("NFKD").toLowerCase().replace(/[\u0300-\u036f]/g, "").replace(/[\s\-‐–]{2,}|[^\S ]|[-‐–]/g, " ");
-const plain = (pieces) => pieces.map(([text]) => text).join("");
+const isFiltered = () => Boolean(view.phrase || view.cluster || view.query.trim());
 
-function searchable(record) {
-  const { id, doi, year, title, abstract, phrases } = record;
-  record.folded ??= fold([id, doi, year, plain(title), plain(abstract), ...phrases.map(([text]) => text)].join("|"));
-  return record.folded;
-}
+function filter() {
+  const address = new URLSearchParams(location.hash.slice(1));
+  const [phrase, query] = [address.get("phrase") ?? "", address.get("q") ?? ""];
+  const cluster = !phrase && clusters[address.get("cluster") - 1] ? address.get("cluster") : "";
+  const chosen = new Set(phrase ? [phrase] : cluster ? clusters[cluster - 1] : []);
+  view = { phrase, cluster, query, chosen, terms: patterns(query) };
+  matches = matching(view.terms);
 
-function element(tag, properties, ...children) {
-  const node = Object.assign(document.createElement(tag), properties);
-  node.append(...children);
-  return node;
-}
-
-function marked(node, record, pieces, most = Infinity) {
-  node.replaceChildren();
-  for (const [whole, covering] of pieces) {
-    if (most <= 0) break;
-    const text = whole.slice(0, most);
-    const names = covering.map((index) => record.phrases[index][0]);
-    const className = names.includes(phrase) ? "chosen" : names.length > 1 ? "overlap" : "";
-    node.append(names.length ? element("mark", { className, title: names.join("; ") }, text) : text);
-    most -= text.length;
+  const all = `${number(records.length)} record${records.length === 1 ? "" : "s"}`;
+  const bold = (text) => element("b", { dir: "auto" }, text);
+  $("status").replaceChildren(isFiltered() ? `${number(matches.length)} of ${all}` : all);
+  if (phrase) $("status").append(" tagged ", bold(phrase));
+  if (cluster) $("status").append(" with a phrase of ", bold(`cluster ${cluster}`));
+  if (query.trim()) $("status").append(" containing ", bold(query.trim()));
+  document.title = [phrase, cluster && `Cluster ${cluster}`, query.trim(), pageTitle].filter(Boolean).join(" · ");
+  if ($("search").value !== query) $("search").value = query;
+  $("clear").hidden = !isFiltered();
+  $("download").hidden = $("legend").hidden = !matches.length;
+  $("widen").hidden = matches.length || !/\p{L}{2}$/u.test(query) || !matching(patterns(`${query}*`)).length;
+  $("widen").textContent = `Try ${query}*`;
+  for (const node of document.querySelectorAll(".card:not(article) [aria-pressed]")) {
+    node.ariaPressed = node.dataset.phrase === phrase || node.dataset.cluster === cluster;
   }
-  return node;
+  CSS.highlights?.set("found", new Highlight());
+  $("list").replaceChildren();
 }
 
-function abstract(record) {
-  const node = element("p", { className: "abstract", dir: "auto", tabIndex: -1 });
-  marked(node, record, record.abstract, OPENING);
-  if (plain(record.abstract).length > OPENING) {
-    const onclick = () => {
-      marked(node, record, record.abstract).focus({ preventScroll: true });
-      underline();
-    };
-    node.append("…", element("button", { className: "whole", onclick }, "Show the whole text"));
-  }
-  return node;
-}
-
-function tags(record, present) {
-  const buttons = record.phrases
-    .filter(([, isPresent]) => isPresent === present)
-    .map(([text]) => {
-      const button = element("button", { dir: "auto", ariaPressed: text === phrase }, text);
-      button.dataset.phrase = text;
-      return button;
-    });
-  if (!buttons.length) return "";
-  const className = present ? "tags" : "tags absent";
-  return element("p", { className }, present ? "" : "Not in the text:", ...buttons);
-}
-
-function article(record) {
-  const titled = record.title.length > 0; // a text file has only its name
-  const source = [record.year, titled && record.id].filter(Boolean).map((text) => element("bdi", {}, text));
-  if (record.doi) {
-    const href = `https://doi.org/${record.doi.split("/").map(encodeURIComponent).join("/")}`;
-    source.push(element("a", { href, target: "_blank", rel: "noreferrer" }, "DOI"));
-  }
-  return element(
-    "article",
-    { tabIndex: -1 },
-    element("p", { className: "source" }, ...source),
-    marked(element("h3", { dir: "auto" }), record, titled ? record.title : [[record.id, []]]),
-    abstract(record),
-    tags(record, true),
-    tags(record, false),
-    record.phrases.length ? "" : element("p", { className: "tags" }, "No phrases."),
+function matching(terms) {
+  return records.filter(
+    (record) =>
+      (!view.chosen.size || record.names.some((name) => view.chosen.has(name))) &&
+      terms.every((term) => searchable(record).search(term) >= 0),
   );
 }
 
-// Shows why a record matched.
-function underline() {
-  if (!CSS.highlights) return;
-  const found = new Highlight();
-  const texts = document.createTreeWalker($("list"), NodeFilter.SHOW_TEXT);
-  const words = terms.flatMap((term) => term.split(" ")).filter((word) => /..|[^ -~]/.test(word));
-  while (words.length && texts.nextNode()) {
-    const node = texts.currentNode;
-    const text = node.data.toLowerCase();
-    for (const word of words) {
-      for (let at = text.indexOf(word); at >= 0; at = text.indexOf(word, at + word.length)) {
-        const ends = { startContainer: node, startOffset: at, endContainer: node, endOffset: at + word.length };
-        found.add(new StaticRange(ends));
-      }
-    }
-  }
-  CSS.highlights.set("found", found);
-}
-
-// Draws `count` more records, and returns the first of them.
+// Draws or removes records until `count` are listed.
 function show(count) {
   const list = $("list");
-  const from = list.childElementCount;
-  for (const record of matches.slice(from, from + count)) list.append(article(record));
+  while (list.childElementCount > count) list.lastChild.remove();
+  for (const record of matches.slice(list.childElementCount, count)) list.append(article(record, view));
   $("rest").hidden = list.childElementCount === matches.length;
   $("shown").textContent = `The first ${number(list.childElementCount)} of ${number(matches.length)} are shown.`;
-  underline();
-  return list.children[from];
 }
 
-function update() {
-  const query = $("search").value.trim();
-  terms = query
-    .split(/["“”„]/)
-    .flatMap((part, index) => (index % 2 ? [part] : part.split(/\s+/)))
-    .map((term) => fold(term).trim())
-    .filter(Boolean);
-  matches = records.filter(
-    (record) =>
-      (phrase === null || record.phrases.some(([text]) => text === phrase)) &&
-      terms.every((term) => searchable(record).includes(term)),
-  );
-  const filtered = phrase !== null || query !== "";
-  const all = `${number(records.length)} record${records.length === 1 ? "" : "s"}`;
-  $("status").replaceChildren(filtered ? `${number(matches.length)} of ${all}` : all);
-  if (phrase !== null) $("status").append(" tagged ", element("b", { dir: "auto" }, phrase));
-  if (query) $("status").append(" containing ", element("b", { dir: "auto" }, query));
-  $("clear").hidden = !filtered;
-  for (const button of $("phrases").querySelectorAll("button")) button.ariaPressed = button.dataset.phrase === phrase;
-  $("list").replaceChildren();
+// Where the reader is: the first part of the page that is in sight, and the button that has the focus.
+function place() {
+  const parts = [...document.querySelectorAll(".card")];
+  const part = parts.find((node) => node.getBoundingClientRect().bottom > 0) ?? $("records");
+  const focused = document.activeElement;
+  const focus = focused.ariaPressed ? [focused.closest(".card").id, { ...focused.dataset }] : null;
+  return { shown: $("list").childElementCount, id: part.id, top: part.getBoundingClientRect().top, focus };
+}
+
+function returnTo({ shown, id, top, focus }) {
+  show(Math.max(PAGE, shown));
+  if ($(id)) scrollBy(0, $(id).getBoundingClientRect().top - top);
+  if (!focus || !$(focus[0])) return;
+  const [card, { phrase, cluster }] = focus;
+  [...$(card).querySelectorAll("[aria-pressed]")]
+    .find((node) => node.dataset.phrase === phrase && node.dataset.cluster === cluster && node.getClientRects().length)
+    ?.focus({ preventScroll: true });
+}
+
+const remember = () => history.replaceState({ ...history.state, place: place() }, "");
+
+// `start` is where the reader was before any filter, and where clearing the last one leads.
+function go(changes, replace = false) {
+  const start = isFiltered() ? history.state?.start : place();
+  const wanted = { phrase: view.phrase, cluster: view.cluster, q: $("search").value, ...changes };
+  const address = `#${new URLSearchParams(Object.entries(wanted).filter(([, value]) => value))}`;
+  if (!replace) remember();
+  history[replace ? "replaceState" : "pushState"]({ start }, "", address);
+  clearTimeout(timer);
+  typing = false;
+  filter();
+  if (isFiltered() || !start) toResults();
+  else returnTo(start);
+}
+
+function toResults() {
   show(PAGE);
-  // The list's top may be above the window, or on a phone below it.
   const { top } = $("records").getBoundingClientRect();
-  if (filtered && (top < 0 || top > innerHeight / 2)) scrollBy(0, top);
+  if (top < 0 || top > innerHeight / 2) scrollBy(0, top);
+}
+
+// After opening the page, a reload, Back or Forward.
+function arrive() {
+  clearTimeout(timer);
+  typing = false;
+  filter();
+  if (history.state?.place) returnTo(history.state.place);
+  else if (isFiltered()) toResults();
+  else show(PAGE);
 }
 
 function clear() {
-  phrase = null;
-  $("search").value = "";
-  update();
+  if (isFiltered() || $("search").value) go({ phrase: "", cluster: "", q: "" });
+  if (document.activeElement === document.body || document.activeElement.hidden) $("status").focus({ preventScroll: true });
 }
 
-document.addEventListener("click", ({ target }) => {
-  if (!("phrase" in target.dataset)) return;
-  phrase = target.dataset.phrase === phrase ? null : target.dataset.phrase;
-  update();
-  if (!target.isConnected) $("status").focus({ preventScroll: true }); // its record was drawn anew
+function choose(node) {
+  const { phrase = "", cluster = "" } = node.ariaPressed === "true" ? {} : node.dataset;
+  node.focus({ preventScroll: true });
+  // From the map or a table, a phrase means all of its records. Within the list, it narrows a search.
+  go({ phrase, cluster, ...(node.closest("article") ? {} : { q: "" }) });
+  if (isFiltered()) $("status").focus({ preventScroll: true });
+}
+
+// Brings out the links of the phrase that is pointed at.
+function trace({ type, target, currentTarget: map }) {
+  const nodes = [...map.querySelectorAll("g")];
+  const at = type.endsWith("out") ? -1 : nodes.indexOf(target.closest("g"));
+  const near = new Set([at]);
+  for (const line of map.querySelectorAll("line")) {
+    const ends = line.dataset.ends.split(" ").map(Number);
+    if (line.classList.toggle("near", ends.includes(at))) ends.forEach((end) => near.add(end));
+  }
+  nodes.forEach((node, index) => node.classList.toggle("near", near.has(index)));
+  map.classList.toggle("tracing", at >= 0);
+}
+
+// A map is one stop of the Tab key, and the arrows go through its phrases.
+function step(event) {
+  const nodes = [...event.currentTarget.querySelectorAll("g")];
+  const at = nodes.indexOf(event.target);
+  const to = { ArrowRight: at + 1, ArrowDown: at + 1, ArrowLeft: at - 1, ArrowUp: at - 1, Home: 0, End: -1 }[event.key];
+  if (at < 0 || event.altKey || event.metaKey || (to === undefined && event.key !== "Enter" && event.key !== " ")) return;
+  event.preventDefault();
+  if (to === undefined) return choose(event.target);
+  const next = nodes.at(to % nodes.length);
+  for (const node of nodes) node.tabIndex = node === next ? 0 : -1;
+  next.focus();
+}
+
+for (const map of document.querySelectorAll(".map")) {
+  for (const type of ["pointerover", "pointerout", "focusin", "focusout"]) map.addEventListener(type, trace);
+  map.onkeydown = step;
+}
+document.addEventListener("click", (event) => {
+  const [node, link] = [event.target.closest("[aria-pressed]"), event.target.closest("nav a")];
+  if (node) choose(node);
+  if (!link) return;
+  event.preventDefault(); // the address keeps the filter
+  $(link.hash.slice(1)).scrollIntoView();
+  $(link.hash.slice(1)).focus({ preventScroll: true });
 });
 document.addEventListener("keydown", (event) => {
-  if (event.key === "Escape" && !event.isComposing) clear();
-  if (event.key === "/" && event.target !== $("search")) {
+  if (event.key === "Escape" && !event.isComposing) {
+    event.preventDefault();
+    clear();
+  } else if (event.key === "/" && event.target !== $("search")) {
     event.preventDefault();
     $("search").focus();
   }
 });
-$("search").oninput = update;
-$("clear").onclick = () => {
-  clear();
-  $("status").focus();
+$("search").oninput = () => {
+  const search = () => {
+    go({}, typing);
+    typing = isFiltered();
+  };
+  clearTimeout(timer);
+  if (records.length > AT_ONCE) timer = setTimeout(search, 200);
+  else search();
 };
-$("more").onclick = () => show(4 * PAGE).focus();
-$("all").onclick = () => show(Infinity).focus();
-update();
+$("widen").onclick = () => {
+  go({ q: `${view.query}*` });
+  $("search").focus();
+};
+$("clear").onclick = clear;
+$("more").onclick = () => {
+  const from = $("list").childElementCount;
+  show(from + 4 * PAGE);
+  $("list").children[from].focus();
+};
+$("download").onclick = () => {
+  const about = [view.phrase, view.cluster && `cluster ${view.cluster}`, view.query].join(" ");
+  download(matches, `${["records", ...(about.slice(0, 60).match(/[\p{L}\p{N}]+/gu) ?? [])].join("-")}.csv`);
+};
 
-// Fold the texts in small steps once the page is up, so that neither opening nor the first key waits.
+let onScreen;
+addEventListener("beforeprint", () => {
+  onScreen = $("list").childElementCount;
+  show(Math.max(onScreen, PRINTED));
+});
+addEventListener("afterprint", () => show(onScreen));
+addEventListener("popstate", arrive);
+// A browser takes no note that is made while it leaves a page.
+let scrolled;
+addEventListener("scroll", () => {
+  clearTimeout(scrolled);
+  scrolled = setTimeout(remember, 200);
+});
+history.scrollRestoration = "manual";
+arrive();
+
+// Fold the texts in small steps once the page is up, so that the first key does not wait.
 (function prepare(from) {
   if (from >= records.length) return;
   setTimeout(() => {
-    records.slice(from, from + 250).forEach(searchable);
-    prepare(from + 250);
+    records.slice(from, from + 500).forEach(searchable);
+    prepare(from + 500);
   });
 })(0);
