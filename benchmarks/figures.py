@@ -6,6 +6,7 @@ Each folder of figures/ gets a run's tables and figures, and its executed notebo
 text, progress bars or local paths. Samples come from the store, or are drawn.
 """
 
+import os
 import shutil
 import sys
 import tempfile
@@ -19,6 +20,8 @@ from kpgen.names import check_name
 from kpgen.studies import run
 
 FIGURES = Path(__file__).resolve().parents[1] / "figures"
+DATA = Path(os.environ.get("KPGEN_DATA", "")).expanduser().absolute()
+LLAMA = "predictions/inspec.test.llama3.jsonl.gz"  # docs/finetuning.md says where it is from
 # Each folder of figures/, with its study and parameters.
 RUNS: dict[str, tuple[str, dict[str, Any]]] = {
     "generation": ("generation", {"dataset": "inspec"}),
@@ -30,6 +33,10 @@ RUNS: dict[str, tuple[str, dict[str, Any]]] = {
     "records": ("records", {}),
     "extending": ("extending", {}),
     "errors": ("errors", {}),
+    "finetuning": (
+        "finetuning",
+        {"dataset": "inspec", "limit": 100, "style": "reader", "systems": f"Llama-3 8B={DATA / LLAMA}"},
+    ),
 }
 RESULTS = (".tex", ".pdf", ".png")  # each with the CSV or text file of its name, unlike a stage's own files
 QUOTING = ("table9", "table10")  # these show whole documents, so they come from the embedded sample alone
@@ -49,6 +56,7 @@ def for_browsing(notebook: Any, on_sample: bool) -> Any:
     notebook.metadata.pop("papermill", None)
     for cell in notebook.cells:
         tags = cell.metadata.get("tags", [])
+        cell.source = cell.source.replace(str(DATA / LLAMA), f"$KPGEN_DATA/{LLAMA}")
         cell.metadata = {"tags": tags} if tags else {}  # the rest is timings
         if cell.cell_type == "code":
             shown = [] if "shows-text" in tags and not on_sample else cell.outputs

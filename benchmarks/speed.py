@@ -1,6 +1,6 @@
 """Time every public function, command and notebook, each in a new process, and print a Markdown table.
 
-    python benchmarks/speed.py [--size small|large] [PATTERN ...]
+    python benchmarks/speed.py [--size small|large] [--cpu] [PATTERN ...]
 
 The documents are benchmark abstracts, saved as a user's CSV file. A scripted model fills a temporary store
 with their samples beforehand, so no time here is that of drawing: benchmarks/sampler.py measures that.
@@ -15,6 +15,7 @@ import re
 import subprocess
 import sys
 import time
+from collections.abc import Callable
 from contextlib import chdir
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -47,22 +48,31 @@ CALLS = {
     'load_predictions("predictions.jsonl")': 5000,
     "evaluate(voted, docs).to_dict()": 5000,
     'compare({"voted": voted, "first": voted[voted["rank"] < 6]}, docs)': 5000,
+    "errors(voted, docs)": 5000,
+    'compare({"voted": voted}, docs, metrics=["all/f1@o", "all/map@10", "all/ndcg@10", "all/mrr@10"])': 5000,
     "evaluate_semantic(voted, docs, ENCODER)": 1000,
     "is_present(p, d.title, d.abstract) for d in docs.itertuples() for p in d.keyphrases": 5000,
     'extract(docs, "multipartiterank")': 5000,
+    'extract(docs, "embedrank-mmr")': 1000,
     "derive_stop_words(docs)": 1000,
     "tag(docs)": 1000,
     'tag_files("docs.csv", "tagged.jsonl")': 1000,
     "fit(docs)": 500,
+    "finetune(docs)": 300,
     "highlight(docs, voted)._repr_html_()": 5000,
     'overview(docs, voted).save("report.html")': 5000,
 }
 COMMANDS = {
     "--help": None,
     "score predictions.jsonl --data docs.csv": 5000,
+    "score predictions.jsonl first.txt last.txt --data docs.csv": 5000,
     "tag docs.csv -o tagged.xlsx": 1000,
     "fit docs.csv -o fitted.style": 500,
-    **{f"run {study} -p dataset docs.csv": 1000 for study in pipeline.STUDIES if study != "experiments"},
+    **{
+        f"run {study} -p dataset docs.csv": 1000
+        for study in pipeline.STUDIES
+        if study not in ("experiments", "finetuning")
+    },
     "run experiments -p grid grid.yaml": 1000,
 }
 GRID = (
@@ -105,6 +115,9 @@ def prepare(table: pd.DataFrame, for_studies: bool) -> None:
     save_samples(samples, "samples.jsonl")
     lists = voted.dropna(subset="phrase").groupby("id")["phrase"].agg(list).rename("keyphrases")
     lists.reset_index().to_json("predictions.jsonl", orient="records", lines=True)
+    for name, part in {"first": slice(5), "last": slice(-5, None)}.items():
+        lines = [";".join(phrases[part]) for phrases in lists[docs["id"]]]
+        Path(f"{name}.txt").write_text("\n".join(lines), encoding="utf-8")
 
 
 def arguments(case: str) -> list[str]:
@@ -119,11 +132,15 @@ def arguments(case: str) -> list[str]:
     ]
 
 
-def timed(case: str) -> str:
+def cpu_of_children() -> float:
+    return os.times().children_user + os.times().children_system
+
+
+def timed(case: str, clock: Callable[[], float]) -> str:
     """Seconds from start to exit, and those of each notebook."""
-    start = time.perf_counter()
+    start = clock()
     done = subprocess.run([sys.executable, *arguments(case)], capture_output=True, text=True)
-    seconds = time.perf_counter() - start
+    seconds = clock() - start
     if done.returncode:
         sys.exit(f"{case} failed:\n{done.stderr}")
     notebooks = sorted(Path("runs").glob(f"{case.split()[1]}_*/*.ipynb")) if case.startswith("run") else []
@@ -137,7 +154,9 @@ def main() -> None:
         "patterns", nargs="*", default=[""], help="only the cases that start with one of these"
     )
     parser.add_argument("--size", choices=["small", "large"], help="only this size")
+    parser.add_argument("--cpu", action="store_true", help="CPU time, for a machine that is busy")
     options = parser.parse_args()
+    clock = cpu_of_children if options.cpu else time.perf_counter
     cases = {
         case: large for case, large in (CALLS | COMMANDS).items() if case.startswith(tuple(options.patterns))
     }
@@ -155,7 +174,7 @@ def main() -> None:
         ):
             prepare(table, for_studies=any(case.startswith("run") for case in chosen))
             for case in chosen:
-                print(f"| `{case}` | {count:,} | {timed(case)} |", flush=True)
+                print(f"| `{case}` | {count:,} | {timed(case, clock)} |", flush=True)
 
 
 if __name__ == "__main__":

@@ -11,6 +11,7 @@ __version__ = "0.1.0"
 _HOMES = {
     "load": "corpus.loading",
     "generate": "generation.generate",
+    "finetune": "finetuning.finetune",
     "load_samples": "generation.samples",
     "parse": "generation.parser",
     "aggregate": "aggregation",

@@ -69,7 +69,7 @@ def _parser() -> argparse.ArgumentParser:
     parser = _Parser(prog="kpgen", description=kpgen.__doc__, epilog=EXAMPLE)
     parser.add_argument("--version", action="version", version=f"kpgen {kpgen.__version__}")
     commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
-    for add_command in (_add_tag, _add_fit, _add_score, _add_run):
+    for add_command in (_add_tag, _add_fit, _add_finetune, _add_score, _add_run):
         add_command(commands)
     return parser
 
@@ -192,6 +192,46 @@ def _fit(arguments: argparse.Namespace) -> None:
     print(f"Use it with: kpgen tag FILE --style {shlex.quote(arguments.out)}", file=sys.stderr)
 
 
+def _add_finetune(commands: Any) -> None:
+    parser = commands.add_parser(
+        "finetune",
+        help="train a language model on records that have keyphrases",
+        description="Fine-tune a language model with LoRA, and print its score on held-out records. Records "
+        "without gold are left out. After an interruption, the same command goes on.",
+        epilog="Example: kpgen finetune export.csv -o our-model",
+    )
+    parser.set_defaults(command=_finetune, resumes=" The same command goes on from the last checkpoint.")
+    add = parser.add_argument
+    add("files", nargs="+", metavar="FILE", help="files or folders of records, or a benchmark's name")
+    add("-o", "--out", required=True, metavar="DIR", help="a new folder for the model")
+    add("--model", metavar="NAME", help="a causal or encoder-decoder model (default: SmolLM2-135M)")
+    add("--prompt", metavar="NAME|FILE", help="the prompt to train with (default: the bare text)")
+    add("--split", help="the benchmark's split (default: train, or else validation)")
+    add("--limit", type=int, metavar="N", help="use this many of the labelled records")
+    add("--validation", type=int, metavar="N", help="hold N of them out (default: a tenth, up to 100)")
+    add("--epochs", type=int, metavar="N", help="passes over the records (default: 1)")
+    add("--learning-rate", type=float, metavar="X", help="at its peak (default: 0.001)")
+    add("--rank", type=int, metavar="N", help="LoRA's rank (default: 16)")
+    add("--layers", type=float, metavar="SHARE", help="the share that learn (default: 0.5 if causal, else 1)")
+    add("--batch-size", type=int, metavar="N", help="records in a step (default: 4)")
+    add("--max-length", type=int, metavar="N", help="the most tokens of a prompt (default: 512)")
+    add("--seed", type=int, default=0, help="the seed of the draws and of training (default: 0)")
+    add("--device", help="auto (the default), cpu or cuda")
+    _add_columns(parser)
+
+
+def _finetune(arguments: argparse.Namespace) -> None:
+    from kpgen.finetuning.finetune import default_split, finetune
+
+    docs, _ = _load_labelled(arguments.files, arguments.split or default_split(arguments.files[0]), arguments)
+    training = ("epochs", "learning_rate", "rank", "layers", "batch_size", "max_length", "seed", "device")
+    finetune(docs, **_given(arguments, ("model", "out", "prompt", "validation", *training)))
+    print(
+        f"Use it with: kpgen tag FILE --model {shlex.quote(arguments.out)} --method frequency",
+        file=sys.stderr,
+    )
+
+
 def _add_score(commands: Any) -> None:
     parser = commands.add_parser(
         "score",
@@ -283,7 +323,8 @@ def _add_run(commands: Any) -> None:
         "study",
         nargs="?",
         default="generation",
-        help="generation (default), experiments, extraction, selection, records, extending, errors or all",
+        help="generation (default), experiments, extraction, selection, records, extending, errors, "
+        "finetuning or all",
     )
     parser.add_argument(
         "-p",

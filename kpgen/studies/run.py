@@ -22,8 +22,17 @@ from kpgen.studies.folder import runs
 from kpgen.studies.notebook import COMPUTED, RUN_FOLDER, listed_in, notebooks, parameter_model
 from kpgen.studies.parameters import StudyParameters
 
-# The last three need a spaCy model, so its absence stops nothing else.
-STUDIES = ("generation", "experiments", "records", "selection", "extraction", "extending", "errors")
+# The last four need a spaCy model, so its absence stops nothing else.
+STUDIES = (
+    "generation",
+    "experiments",
+    "records",
+    "selection",
+    "extraction",
+    "extending",
+    "errors",
+    "finetuning",
+)
 LAST_WAIT = 35  # seconds for an interrupted cell, a little more than `generate` waits for a server
 
 
