@@ -87,7 +87,13 @@ def _add_tag(commands: Any) -> None:
     parser.add_argument("files", nargs="+", metavar="FILE", help="files or folders, gzipped or not")
 
     add = parser.add_argument_group("output").add_argument
-    add("-o", "--out", help="your table with keyphrases: .csv, .tsv, .xlsx or .jsonl (default: print them)")
+    add(
+        "-o",
+        "--out",
+        help="your records with keyphrases: .csv, .tsv, .xlsx, .jsonl, .ris, .bib or Web of Science's "
+        ".txt (default: print them)",
+    )
+    add("--fill", action="store_true", help="keep the authors' keywords, and fill in those that are missing")
     add("--long", metavar="FILE", help="also a table with a row for each phrase, its score and offsets")
     add("--report", metavar="PAGE.html", help="also a web page with a map, trends and searchable records")
     add("--map", metavar="DIR", help="also a map of the phrases, as VOSviewer's map.txt and network.txt")
@@ -133,7 +139,7 @@ def _tag(arguments: argparse.Namespace) -> None:
 
     if threading.current_thread() is threading.main_thread():
         signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that `kill` too leaves no stray file
-    options = _given(arguments, ("long", "report", "map", "map_size", *SETTINGS))
+    options = _given(arguments, ("fill", "long", "report", "map", "map_size", *SETTINGS))
     options["exclude"] = [item for value in arguments.exclude for item in file_or_terms(value)]
     options["generation"] = _given(arguments, ("n", "backend", "mode"))
     written = [path for path in (arguments.out, arguments.long, arguments.report) if path is not None]

@@ -13,6 +13,7 @@ from kpgen.corpus.documents import Ids, as_documents
 from kpgen.corpus.gold import index_term
 from kpgen.readers.cells import LONGEST_TEXT, as_text
 from kpgen.readers.columns import USUAL, Columns, NoText, layout, plain
+from kpgen.readers.decoding import File
 from kpgen.readers.formats import records_in, split_name
 from kpgen.readers.listing import Paths, Source, sources
 
@@ -26,6 +27,7 @@ class Chunk(NamedTuple):
 
     table: pd.DataFrame
     docs: pd.DataFrame
+    file: File | None = None  # None where each record is a file of its own
 
 
 def read_records(
@@ -49,7 +51,7 @@ def read_records(
             try:
                 for chunk in _chunks(file.path, _batches(records or (), size), columns, ids, count):
                     count += len(chunk.docs)
-                    yield chunk
+                    yield chunk._replace(file=file)
             except NoText as error:
                 if folder is None:
                     raise

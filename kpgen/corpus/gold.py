@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from kpgen.readers.added_keywords import own_keywords
 from kpgen.readers.cells import as_text, is_missing
 from kpgen.readers.columns import SETTLED, plain
 from kpgen.text.cleaning import clean
@@ -71,7 +72,7 @@ def read_gold(table: pd.DataFrame, columns: list[Any]) -> dict[str, list[Any]]:
     """`keyphrases` from the first of `columns` that each record has, and a corpus's `alternatives`."""
     golds: list[list[str]] = [[] for _ in range(len(table))]
     for column in reversed(columns):
-        cells = table[column].tolist()
+        cells = own_keywords(table, column)
         own = phrase_lists(cells, plain(column), "citation key" in table and column != SETTLED["gold"])
         # An empty `keyphrases` is an answer. Other columns are empty where exports were put in one table.
         said = [
@@ -84,6 +85,9 @@ def read_gold(table: pd.DataFrame, columns: list[Any]) -> dict[str, list[Any]]:
         golds = [gold + phrases for gold, phrases in zip(golds, more, strict=True)]
     if columns == ["KW"] and "AN" in table:
         golds = list(map(_without_keywords_plus, golds, table["AN"].tolist()))
+    if columns == ["author_keywords"] and {"citation key", "source", "keywords"} <= set(table):
+        rows = zip(golds, read_gold(table, ["keywords"])["keyphrases"], table["source"].tolist(), strict=True)
+        golds = [gold if gold or source == "Scopus" else other for gold, other, source in rows]
     if columns == ["target"]:
         variants = list(map(_with_variants, golds))
         return {
@@ -98,7 +102,7 @@ def phrase_lists(cells: list[Any], column: str = "", bibtex: bool = False) -> li
     if bibtex or column in _SEMICOLONS:
         separator = "," if bibtex else ";"
     else:
-        separator = _separator([cell for cell in cells if isinstance(cell, str) and cell.strip()])
+        separator = usual_separator([cell for cell in cells if isinstance(cell, str) and cell.strip()])
     lists = []
     for cell in cells:
         if not isinstance(cell, list | tuple | set | np.ndarray):
@@ -179,7 +183,7 @@ def _split(text: str, separator: str) -> list[Any]:
     return _BETWEEN_COMMAS.findall(text) if separator == "," else text.split(separator)
 
 
-def _separator(texts: list[str]) -> str:
+def usual_separator(texts: list[str]) -> str:
     """A semicolon, unless most cells have another mark and only stray ones have a semicolon."""
     semicolons = sum(";" in text for text in texts)
     for mark in "|\n,":

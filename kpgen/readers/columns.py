@@ -116,6 +116,7 @@ SETTLED = {
     "doi": "record_doi",
     "gold": "record_keywords",
 }
+FILLED = "kpgen_note"  # the column in which `--fill` lists the keywords that it wrote
 OPTIONAL = ("genre", "stemmed", "as_is", "reader_keyphrases", "author_keyphrases", "alternatives")
 
 
@@ -160,7 +161,7 @@ def layout(header: tuple[Any, ...], columns: Columns = USUAL) -> Layout:
     if is_documents(header):
         roles |= {role: [name] for role, name in zip(_ROLES, STANDARD, strict=True)}
         roles |= {role: [role] for role in ("year", "doi") if role in header}
-    elif "keyphrases note" in names:
+    elif "keyphrases note" in names or FILLED in header:
         roles |= {role: [name] for role, name in SETTLED.items() if name in header}
     given = {
         role: [name] if name in header else names.get(plain(name), [])

@@ -1,5 +1,6 @@
 """Read a file's bytes and text, whether it is gzipped, lies in a zip archive, or is in a legacy encoding."""
 
+import codecs
 import gzip
 import io
 import re
@@ -100,6 +101,11 @@ class File:
             if text.write(line) and text.tell() > longest:
                 raise ValueError(f"{self} has over {longest:,} characters. Split it.")
         return text.getvalue()
+
+    def is_plain_utf8(self) -> bool:
+        """Whether the file is UTF-8 without a byte-order mark."""
+        is_utf8 = codecs.lookup(self.encoding or self._detected).name == "utf-8"
+        return is_utf8 and not next(self.blocks(), b"").startswith(codecs.BOM_UTF8)
 
     @cached_property
     def _detected(self) -> str:

@@ -90,17 +90,18 @@ PROQUEST = TaggedFormat(
     r"(?!(?:Background|Objective|Aim|Purpose|Method|Result|Finding|Conclusion)s?:)([A-Z][\w /()'-]{1,40}):\s",
     preamble=True,
 )
+WEB_OF_SCIENCE = TaggedFormat(
+    "Web of Science",
+    r"FN .*\nVR \d|PT [A-Z]\n+[A-Z]{2} ",
+    r"([A-Z][A-Z0-9])(?:[^\S\t]|$)",
+    first="PT",
+    lists={"AU", "AF", "BA", "BE", "CA", "C1", "CR"},
+)
 FORMATS = (
     RIS,
     PROQUEST,
     TaggedFormat("PubMed", r"PMID- ", r"(?=.{4}[-–])([A-Z]{2,4})\s*[-–](?:\s|$)", first="PMID"),
-    TaggedFormat(
-        "Web of Science",
-        r"FN .*\nVR \d|PT [A-Z]\n+[A-Z]{2} ",
-        r"([A-Z][A-Z0-9])(?:[^\S\t]|$)",
-        first="PT",
-        lists={"AU", "AF", "BA", "BE", "CA", "C1", "CR"},
-    ),
+    WEB_OF_SCIENCE,
     TaggedFormat(
         "Cochrane",
         r"Record #\d+ of \d+\n+[A-Z]{2,3}: ",
@@ -142,6 +143,27 @@ def tagged_records(lines: Iterable[str], format: TaggedFormat) -> Iterator[Recor
     if format is PROQUEST:
         return _proquest_records(lines)
     return (format.tidy(_record(fields, format)) for fields in _fields(lines, format) if fields)
+
+
+def tagged_texts(lines: Iterable[str], format: TaggedFormat) -> Iterator[str]:
+    """The text of each of the `tagged_records`, with what stands before it. Together they are the file."""
+    read: list[str] = []
+    text = ""
+
+    def reading() -> Iterator[str]:
+        for line in lines:
+            read.append(line)
+            yield line
+        read.append("")
+
+    for _ in filter(None, _fields(reading(), format)):
+        if text:
+            yield text
+        end = len(read) - read[-1].startswith(format.first)  # without an end tag, the next record has begun
+        text = "".join(read[:end])
+        del read[:end]
+    if text:
+        yield text + "".join(read)
 
 
 def _fields(lines: Iterable[str], format: TaggedFormat) -> Iterator[Fields]:

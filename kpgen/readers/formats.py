@@ -1,7 +1,7 @@
 """Choose the reader for a file: by its ending, or by its text where endings are not to be trusted."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from itertools import zip_longest
 from pathlib import Path
 from typing import Any
@@ -29,6 +29,16 @@ _BIBTEX = (".bib", ".bibtex")
 _TAGGED = (".ris", ".nbib", ".medline", ".ciw", ".isi", ".enw", ".ovd")
 _TEXT = (".txt", ".text", ".md")
 SUFFIXES = (*_DELIMITED, *_SHEETS, *_JSON, *_BIBTEX, *_TAGGED, ".xml", *_TEXT)
+
+BIBTEX, DELIMITED = "BibTeX", "delimited text"
+_READERS: dict[str, Callable[[File, Columns], Iterator[dict[str, Any]]]] = {
+    BIBTEX: lambda file, _: bibtex_records(file),
+    DELIMITED: delimited_records,
+    "JSON": json_records,
+    "workbook": sheet_records,
+    "XML": lambda file, _: xml_records(file),
+    "pair": lambda file, _: _paired_records(*find_pair(file) or ()),
+}
 
 _OPENING = 500_000  # characters in which a format is looked for: a search history can be long
 # Reference managers open a file with comments, and Scopus with the date.
@@ -61,33 +71,41 @@ def split_name(path: Path) -> tuple[str, str]:
 
 
 def records_in(file: File, columns: Columns) -> Iterator[dict[str, Any]] | None:
-    """The file's records, or None if it is plain text, and so one document."""
+    """The file's records, or None if it is one document."""
+    format = format_of(file, columns)
+    if isinstance(format, TaggedFormat):
+        return tagged_records(file.lines(), format)
+    return _READERS[format](file, columns) if format else None
+
+
+def format_of(file: File, columns: Columns) -> TaggedFormat | str | None:
+    """A tagged format or the name of another, or None if the file is one document."""
     _, suffix = split_name(file.path)
     if suffix in _JSON:
-        return json_records(file, columns)
+        return "JSON"
     if suffix in _DELIMITED:
-        return delimited_records(file, columns)
+        return DELIMITED
     if suffix in _SHEETS:
-        return sheet_records(file, columns)
+        return "workbook"
     if suffix == ".xml":
-        return xml_records(file)
-    if pair := find_pair(file):
-        return _paired_records(*pair)
+        return "XML"
+    if find_pair(file):
+        return "pair"
     opening = _opening(file)
     if _FIRST_ENTRY.match(opening):
-        return bibtex_records(file)
+        return BIBTEX
     if suffix != ".md" and _FIRST_OBJECT.match(opening):
-        return json_records(file, columns)
+        return "JSON"
     if suffix != ".md" and _FIRST_ELEMENT.match(opening):
-        return xml_records(file)
+        return "XML"
     if tagged := _tagged_format(opening, suffix):
-        return tagged_records(file.lines(), tagged)
+        return tagged
     if suffix in _BIBTEX:
-        return bibtex_records(file)
+        return BIBTEX
     if suffix == ".md":
         return None
     if suffix not in _TAGGED and _is_table(read_head(file), columns):
-        return delimited_records(file, columns)
+        return DELIMITED
     _refuse_records(file, opening)
     if suffix in _TAGGED:
         raise ValueError(

@@ -65,7 +65,7 @@ def as_records(header: Row, rows: Iterable[Row]) -> Iterator[dict[str, Any]]:
 
     A row of empty cells is an empty record, unless only such rows follow: spreadsheets leave those behind.
     """
-    names = _unique_names(header)
+    names = unique_names(header)
     unnamed = [name for name, cell in zip(names, header, strict=True) if not _is_filled(cell)]
     blank = dict.fromkeys(names, "")
     waiting = 0
@@ -84,7 +84,7 @@ def as_records(header: Row, rows: Iterable[Row]) -> Iterator[dict[str, Any]]:
             yield record | {f"column {at}": cell for at, cell in beyond if _is_filled(cell)}
 
 
-def _unique_names(header: Row) -> list[str]:
+def unique_names(header: Row) -> list[str]:
     """A second `Notes` becomes `Notes (2)`, and a blank in the seventh place `column 7`."""
     if len(header) > MOST_COLUMNS:
         raise ValueError(f"a table may have {MOST_COLUMNS:,} columns, and this one has {len(header):,}.")

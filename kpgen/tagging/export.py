@@ -35,10 +35,10 @@ class Sheet(NamedTuple):
     rows: Rows
 
 
-def format_of(path: str | Path) -> str:
-    suffix = Path(path).suffix.lower()
-    if suffix not in _WRITERS:
-        raise ValueError(f"cannot tell what format {path} should have. End it in {', '.join(_WRITERS)}.")
+def format_of(path: str | Path, others: Iterable[str] = ()) -> str:
+    suffix, known = Path(path).suffix.lower(), [*_WRITERS, *others]
+    if suffix not in known:
+        raise ValueError(f"cannot tell what format {path} should have. End it in {', '.join(known)}.")
     return suffix
 
 
@@ -225,14 +225,16 @@ STDOUT = "-"
 
 def is_table(out: str | Path) -> bool:
     """Whether the records are written for a spreadsheet, with their phrases in one cell."""
-    return out != STDOUT and format_of(out) != ".jsonl"
+    return Path(out).suffix.lower() in (".csv", ".tsv", ".xlsx")
 
 
-def write_records(out: str | Path, spool: Spool, common: list[str], records: TaggedRows) -> None:
+def write_records(out: str | Path, spool: Spool, common: list[str], records: TaggedRows, fill: bool) -> None:
     columns = [*common, *_making_room(spool.columns, common)]
     sheet = objects(columns, records, own_ids=not spool.other_ids)
     if out == STDOUT:
         _print(listing(records) if sys.stdout.isatty() else json_lines(*sheet))
+    elif is_table(out) and fill:
+        write(out, Sheet(columns, lambda: (record.cells for record in records())))
     elif is_table(out):
         write(out, wide_table(columns, records, with_ids=not spool.id_columns))
     else:
@@ -252,8 +254,6 @@ def check_paths(tables: list[Path], report: Path | None, inputs: list[Path], oth
 
     Gives the files that are no records, should they lie in a folder of those: `others`, and earlier outputs.
     """
-    for table in tables:
-        format_of(table)
     skip = {path.resolve() for path in (*others, *filter(_is_earlier_output, tables))}
     check_outputs(tables if report is None else [*tables, report], [*list_files(inputs, skip), *others])
     if report is not None and report.suffix.lower() not in (".html", ".htm"):

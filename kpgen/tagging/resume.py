@@ -11,11 +11,11 @@ from collections.abc import Iterator, Mapping
 from contextlib import closing, contextmanager, suppress
 from hashlib import blake2b
 from pathlib import Path
-from typing import IO, NamedTuple
+from typing import IO, Any, NamedTuple
 
 import pandas as pd
 
-from kpgen.corpus.documents import readable
+from kpgen.corpus.documents import flags, readable
 from kpgen.corpus.files import CHUNK_CHARACTERS
 from kpgen.paths import cache
 from kpgen.tagging.duplicates import Repeats
@@ -24,6 +24,7 @@ from kpgen.tagging.tagged import Offset, Phrase, Tagged
 from kpgen.tagging.xlsx import cell_parts, cell_text
 
 _NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
+KEEPS = "keeps_keywords"  # the column that marks the documents which `fill` does not tag
 _KEPT_SECONDS = 30 * 24 * 3600
 
 
@@ -130,6 +131,7 @@ class SpooledChunk(NamedTuple):
     repeats: list[str]  # the id of the earlier record that each repeats, or ""
     has_title: list[bool]
     has_abstract: list[bool]
+    originals: list[Any]  # the records as their file has them, if the output has its format
 
 
 class Spool:
@@ -145,9 +147,9 @@ class Spool:
         self.other_ids = False  # a column called `id` holds something else
         self.oversize: Counter[str] = Counter()  # cells too long for Excel, by column
 
-    def add(self, table: pd.DataFrame, docs: pd.DataFrame, tagger: Tagger) -> None:
+    def add(self, table: pd.DataFrame, docs: pd.DataFrame, tagger: Tagger, originals: list[Any]) -> None:
         cleaned = readable(docs)
-        tagger.check(cleaned)
+        tagger.check(cleaned[[not keeps for keeps in flags(docs, KEEPS)]])
         ids = docs["id"].tolist()
         texts = {name: list(map(cell_text, table[name].tolist())) for name in table}
         same = {name for name, cells in texts.items() if cells == ids}
@@ -160,12 +162,13 @@ class Spool:
         )
 
         by_id = ["id"] if tagger.samples is not None else []
-        shaping = [name for name in ("title", "abstract", "genre", "as_is", *by_id) if name in docs]
+        own = ["keyphrases"] if KEEPS in docs else []
+        shaping = [name for name in ("title", "abstract", "genre", "as_is", *by_id, *own) if name in docs]
         rows = zip(*(docs[name].tolist() for name in shaping), strict=True)
         keys = [blake2b(ascii(row).encode(), digest_size=16).hexdigest() for row in rows]
         self._digest.update("".join(keys).encode())
         filled = ([bool(text.strip()) for text in cleaned[name].tolist()] for name in ("title", "abstract"))
-        batch = SpooledChunk(table, docs, keys, self._repeats.first_ids(cleaned), *filled)
+        batch = SpooledChunk(table, docs, keys, self._repeats.first_ids(cleaned), *filled, originals)
         pickle.dump(batch, self._file)
         self._batches += 1
         self.records += len(docs)
@@ -176,7 +179,8 @@ class Spool:
 
     def __iter__(self) -> Iterator[SpooledChunk]:
         self._file.seek(0)
-        return (pickle.load(self._file) for _ in range(self._batches))
+        for _ in range(self._batches):
+            yield pickle.load(self._file)
 
     def regrouped(self, size: int) -> Iterator[pd.DataFrame]:
         """The documents, indexed by their keys, about `size` at a time, however small the files were."""

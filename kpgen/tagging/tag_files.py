@@ -19,14 +19,14 @@ from kpgen.corpus.documents import TAGGED_GOLD, flags, hashes
 from kpgen.corpus.files import read_records
 from kpgen.readers.columns import Columns, layout
 from kpgen.readers.listing import Paths, as_paths
-from kpgen.tagging import export, phrase_map
+from kpgen.tagging import export, phrase_map, write_back
 from kpgen.tagging.duplicates import Spellings
 from kpgen.tagging.export import TaggedRow
 from kpgen.tagging.highlight import counted, marked
 from kpgen.tagging.overview import Overview
-from kpgen.tagging.resume import Journal, Spool, SpooledChunk, open_journal, working_folder
+from kpgen.tagging.resume import KEEPS, Journal, Spool, SpooledChunk, open_journal, working_folder
 from kpgen.tagging.tag import Tagger, settings_among
-from kpgen.tagging.tagged import Tagged, located
+from kpgen.tagging.tagged import Tagged, located, own_keywords_as_results
 from kpgen.tagging.term_lists import Terms
 from kpgen.text.language import language_name, unread_note
 
@@ -46,6 +46,7 @@ def tag_files(
     map: str | Path | None = None,
     map_size: int = phrase_map.SIZE,
     overview: bool = False,
+    fill: bool = False,
     id: str | None = None,
     title: str | None = None,
     abstract: str | None = None,
@@ -73,12 +74,14 @@ def tag_files(
 ) -> "Summary":
     """Tag the records in files or folders, a chunk at a time. `style` and the rest are as in `kpgen.tag`.
 
-    out: the user's table with keyphrases added, as .csv, .tsv, .xlsx or .jsonl, or "-" to print it.
-    long: a table with a row for each phrase, in one of those formats.
+    out: the user's table with keyphrases added, as .csv, .tsv, .xlsx or .jsonl, or "-" to print it;
+        or the records with keywords added, as .ris, .bib or Web of Science's .txt.
+    long: a table with a row for each phrase, as .csv, .tsv, .xlsx or .jsonl.
     report: an HTML page. With that, or with `overview`, the summary has the collection's `overview`.
     map: a folder for VOSviewer's map and network files, of at most `map_size` phrases, as in the report.
+    fill: tag only the records without keywords, and write the phrases where their keywords would be.
     id, title, abstract: the names of those columns, where they are not recognised.
-    gold: that of the keywords to `learn` from, if they are not the authors'.
+    gold: that of the keywords to `learn` from or to `fill`, if they are not the authors'.
     encoding: that of the records' files, where it cannot be told.
     progress: show a bar if stderr is a terminal.
     spread: calls a function on each chunk and yields the results in any order, as a cluster does.
@@ -86,6 +89,9 @@ def tag_files(
     options = settings_among(locals())
     inputs, columns = as_paths(paths), Columns(id, title, abstract, gold, encoding)
     tables = as_paths(path for path in (None if out == export.STDOUT else out, long) if path is not None)
+    for path, others in ((out, write_back.FORMATS), (long, ())):
+        if path not in (None, export.STDOUT):
+            export.format_of(path or "", others)
     skip = export.check_paths(tables, None if report is None else Path(report), inputs, _files_among(options))
     phrase_map.check_size(map_size)
     if map is not None:
@@ -98,13 +104,14 @@ def tag_files(
     tagger = Tagger(**options)
 
     with working_folder() as folder, TemporaryFile(dir=folder) as file:
-        spool = Spool(file)
-        for table, docs in read_records(inputs, columns, CHUNK, skip):
-            spool.add(table, docs, tagger)
+        spool, sources = Spool(file), write_back.Sources(out, columns, fill)
+        for chunk in read_records(inputs, columns, CHUNK, skip):
+            table, docs, originals = sources.prepared(chunk)
+            spool.add(table, docs, tagger, originals)
         if out is not None and export.is_table(out):
             export.check_limits(out, spool)
         tagger.survey(batch.docs for batch in spool)  # first, so that the fingerprint covers what was learned
-        detailed = out is None or not export.is_table(out) or bool(long or overview)
+        detailed = not (sources.format or export.is_table(out or "")) or bool(long or overview)
         outputs = [table.resolve() for table in tables]
         job = kpgen.__version__, spool.fingerprint, tagger.fingerprint, outputs, detailed
         run = sha256(ascii(job).encode()).hexdigest()
@@ -113,8 +120,7 @@ def tag_files(
             _tag_the_rest(spool, tagger, detailed, done, progress, spread)
             results = _FinishedJob(spool, done, tagger, columns)
             if out is not None:
-                common = export.common_columns(spool, columns)
-                export.write_records(out, spool, common, partial(results.records, bool(common)))
+                results.write(out, sources)
             if long is not None:
                 export.write(long, export.long_table(results.records, not export.is_table(long)))
             if overview:
@@ -150,18 +156,22 @@ def _tag_the_rest(
 
 def _by_key(tagger: Tagger, detailed: bool, docs: pd.DataFrame) -> dict[str, Tagged]:
     """Unless an output is `detailed`, it has no use for offsets or the uncut ranking."""
-    results = tagger.each(docs.reset_index(drop=True))
+    keeps = pd.Series(flags(docs, KEEPS), docs.index)
+    own, others = docs[keeps], docs[~keeps]
+    docs, results = pd.concat([own, others]), own_keywords_as_results(own)
+    results += tagger.each(others.reset_index(drop=True)) if len(others) else []
     kept = located(docs, results, only_cut=True) if detailed else map(Tagged.only_cut, results)
     return dict(zip(docs.index, kept, strict=True))
 
 
 @dataclass
 class Summary:
-    """A repeated record counts in `records` and `repeats`, and in nothing else."""
+    """A repeated record counts in `records`, `repeats` and `kept`, and in nothing else."""
 
     method: str
     records: int = 0
     repeats: int = 0
+    kept: int = 0  # the records that `fill` left with their own keywords
     no_abstract: int = 0
     no_phrase: int = 0
     partly_read: int = 0
@@ -178,10 +188,11 @@ class Summary:
     def unreadable(self) -> int:
         return self.languages.total()
 
-    def count(self, tagged: Tagged, repeat: bool, has_abstract: bool) -> None:
+    def count(self, tagged: Tagged, repeat: bool, has_abstract: bool, keeps: bool) -> None:
         self.records += 1
-        if repeat:
-            self.repeats += 1
+        self.repeats += repeat
+        self.kept += keeps
+        if repeat or keeps:
             return
         self.no_abstract += not has_abstract
         self.no_phrase += not any(tagged.selected)
@@ -202,13 +213,15 @@ class Summary:
 
     def __str__(self) -> str:
         lines = [
-            f"Tagged {counted(self.records, 'record')} with {self.method}: "
+            f"Tagged {counted(self.records - self.kept, 'record')} with {self.method}: "
             f"{self.no_abstract:,} had no abstract, and {self.no_phrase:,} gave no phrase."
         ]
         if self.unreadable:
             lines.append(
                 f"Of the latter, {self.unreadable:,} could not be read. {unread_note(self.languages)}"
             )
+        if self.kept:
+            lines.append(f"Left as they were, since they have keywords: {counted(self.kept, 'record')}.")
         if self.partly_read:
             lines.append(f"Read in part, since the rest is in another language: {self.partly_read:,}.")
         if self.empty_samples:
@@ -231,9 +244,11 @@ class Summary:
         return "\n".join(lines)
 
 
-def note(tagged: Tagged, repeated: str, has_title: bool, has_abstract: bool) -> str:
+def note(tagged: Tagged, repeated: str, has_title: bool, has_abstract: bool, keeps: bool) -> str:
     """Why a record has no phrases, or fewer than it might, and which record it repeats."""
     notes = [f"repeat of {repeated}"] if repeated else []
+    if keeps:
+        return "; ".join([*notes, "has keywords"])
     if not has_abstract:
         notes.append("no abstract" if has_title else "no text")
     if tagged.had_samples is False:
@@ -255,10 +270,10 @@ class _FinishedJob:
             results = [journal[key] for key in batch.keys]
             had_samples |= any(tagged.had_samples for tagged in results)
             self._spellings.add(batch.docs, ([phrase.text for phrase in tagged.cut] for tagged in results))
-            for tagged, repeated, has_abstract in zip(
-                results, batch.repeats, batch.has_abstract, strict=True
+            for tagged, repeated, has_abstract, keeps in zip(
+                results, batch.repeats, batch.has_abstract, flags(batch.docs, KEEPS), strict=True
             ):
-                self.summary.count(tagged, bool(repeated), has_abstract)
+                self.summary.count(tagged, bool(repeated), has_abstract, keeps)
             self._count_keywords(batch, columns)
         self.summary.method, self._description = tagger.name(had_samples), tagger.description(had_samples)
 
@@ -275,14 +290,29 @@ class _FinishedJob:
                 names.append(name)
             waiting -= filled
 
-    def records(self, merged: bool = False) -> Iterator[TaggedRow]:
+    def write(self, out: str | Path, sources: write_back.Sources) -> None:
+        if sources.format and not sources.has_own_table:
+            return sources.write_references(self._spool, self._spelt)
+        common = export.common_columns(self._spool, self._columns)
+        records = partial(self.records, bool(common), sources)
+        if sources.has_own_table and (sources.format or not common):
+            return sources.write_table([*common, *self._spool.columns], (row.cells for row in records()))
+        export.write_records(out, self._spool, common, records, sources.fill)
+
+    def records(self, merged: bool = False, sources: write_back.Sources | None = None) -> Iterator[TaggedRow]:
+        """With `sources`, for the user's own table, in which a record's own keywords are no results."""
         for batch in self._spool:
-            results = self._spelt(batch)
+            results, keeps = self._spelt(batch), flags(batch.docs, KEEPS)
+            if sources and sources.fill:
+                batch = sources.filled(batch, results)
+                results = [
+                    Tagged([], []) if own else tagged for tagged, own in zip(results, keeps, strict=True)
+                ]
             rows = batch.table.reindex(columns=self._spool.columns).to_numpy(object).tolist()
             if merged:
                 for row, cells in zip(rows, export.common_cells(batch, self._columns), strict=True):
                     row[:0] = cells
-            notes = map(note, results, batch.repeats, batch.has_title, batch.has_abstract)
+            notes = map(note, results, batch.repeats, batch.has_title, batch.has_abstract, keeps)
             ids, repeats = batch.docs["id"].tolist(), map(bool, batch.repeats)
             years, dois = (export.texts_of(batch.docs, name) for name in ("year", "doi"))
             yield from map(TaggedRow, ids, hashes(batch.docs), rows, results, notes, repeats, years, dois)

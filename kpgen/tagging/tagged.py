@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import compress
+from math import nan
 from typing import NamedTuple
 
 import pandas as pd
@@ -82,6 +83,16 @@ def located(docs: pd.DataFrame, results: Iterable[Tagged], only_cut: bool = Fals
             for phrase, selected in zip(tagged.ranking, tagged.selected, strict=True)
         ]
         yield tagged._replace(ranking=ranking)
+
+
+def own_keywords_as_results(docs: pd.DataFrame) -> list[Tagged]:
+    """Each document's own keywords, which have no score."""
+    results = []
+    for fields, keywords in zip(read_fields(docs), docs["keyphrases"].tolist(), strict=True):
+        found = ((keyword, locate(keyword, fields)) for keyword in keywords)
+        ranking = distinct(Phrase(keyword, nan, bool(spans), spans) for keyword, spans in found)
+        results.append(Tagged(ranking, [True] * len(ranking)))
+    return results
 
 
 def as_table(docs: pd.DataFrame, results: Sequence[Tagged]) -> pd.DataFrame:
