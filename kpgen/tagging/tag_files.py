@@ -324,7 +324,9 @@ class _FinishedJob:
         for batch in self._spool:
             results = self._spelt(batch)
             phrases = ([(phrase.text, phrase.offsets or ()) for phrase in tagged.cut] for tagged in results)
-            notes = map(note, results, batch.repeats, batch.has_title, batch.has_abstract)
+            notes = map(
+                note, results, batch.repeats, batch.has_title, batch.has_abstract, flags(batch.docs, KEEPS)
+            )
             overview.add(marked(batch.docs, phrases, notes), batch.repeats)
         return overview
 
