@@ -98,6 +98,7 @@ def _add_tag(commands: Any) -> None:
     add("--report", metavar="PAGE.html", help="also a web page with a map, trends and searchable records")
     add("--map", metavar="DIR", help="also a map of the phrases, as VOSviewer's map.txt and network.txt")
     add("--map-size", type=int, metavar="N", help="the most phrases on the map (default: 80)")
+    add("--thesaurus", metavar="FILE", help="also the merged phrases, to edit and give back as --vocabulary")
 
     add = parser.add_argument_group("method").add_argument
     add("--style", metavar="NAME|PATH", help="author, reader, or a file from `kpgen fit`")
@@ -147,9 +148,9 @@ def _tag(arguments: argparse.Namespace) -> None:
     summary = kpgen.tag_files(arguments.files, out, **_columns(arguments), **options)
     print(summary, file=sys.stderr)
     written += [os.path.join(arguments.map, name) for name in FILES] if summary.map else []  # noqa: PTH118
-    if files := [path for path in written if path != "-"]:
+    if files := [path for path in (*written, arguments.thesaurus) if path not in ("-", None)]:
         print(f"Wrote {', '.join(files)}", file=sys.stderr)
-    elif not written:
+    if not written:
         print("To save the results, add -o tagged.xlsx (or .csv, or .jsonl).", file=sys.stderr)
 
 

@@ -34,7 +34,7 @@ _BRITISH = [
         (r"(?<=sul)ph", "f"),
     )
 ]
-_MINOR = frozenset({"a", "and", "as", "by", "for", "from", "in", "of", "on", "the", "to", "with"})
+MINOR = frozenset({"a", "and", "as", "by", "for", "from", "in", "of", "on", "the", "to", "with"})
 
 
 class Chances(NamedTuple):
@@ -233,15 +233,15 @@ def _keys(phrase: str, defined: str) -> _Keys:
     pieces = frozenset("".join(keys[start:stop]) for keys in (plain, stems) for start, stop in runs)
     same = {"".join(plain), " ".join(sorted(word for word in plain if word not in ("of", "the")))}
     initials = {
-        "".join(word[0] for word in words) for words in (tokens, [t for t in tokens if t not in _MINOR])
+        "".join(word[0] for word in words) for words in (tokens, [t for t in tokens if t not in MINOR])
     }
-    if _abbreviates(short := _acronym(defined), "".join(tokens)):
+    if abbreviates(short := acronym_letters(defined), "".join(tokens)):
         initials.add(short)
     return _Keys(
         frozenset(same),
         frozenset({"".join(plain), "".join(stems)}),
         pieces,
-        _acronym(phrase),
+        acronym_letters(phrase),
         frozenset(letters for letters in initials if len(letters) > 1),
     )
 
@@ -249,20 +249,24 @@ def _keys(phrase: str, defined: str) -> _Keys:
 @lru_cache(maxsize=2**16)
 def _token_keys(token: str) -> tuple[str, str]:
     """A token in the singular and in American spelling, and its stem."""
-    plain = singular(token)
-    for pattern, american in _BRITISH:
-        plain = pattern.sub(american, plain)
-    return plain, stem(token)
+    return american(singular(token)), stem(token)
 
 
-def _acronym(phrase: str) -> str:
+def american(word: str) -> str:
+    """What a word's British and American spellings share, which need not be a word."""
+    for pattern, replacement in _BRITISH:
+        word = pattern.sub(replacement, word)
+    return word
+
+
+def acronym_letters(phrase: str) -> str:
     """The letters of a phrase that is an acronym, in the singular."""
     if " " in phrase or sum(map(str.isupper, phrase)) < 2:
         return ""
     return "".join(filter(str.isalnum, phrase.removesuffix("s").lower()))
 
 
-def _abbreviates(acronym: str, letters: str) -> bool:
+def abbreviates(acronym: str, letters: str) -> bool:
     """Whether an acronym's letters occur in order in a long form, as those of `EEG` do."""
     rest = iter(letters)
     return bool(acronym) and all(letter in rest for letter in acronym if letter.isalpha())

@@ -1,6 +1,6 @@
 """From a method's whole rankings to the phrases that the user asked for: map, filter and cut."""
 
-from functools import lru_cache
+from functools import lru_cache, partial
 from itertools import compress
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -10,9 +10,11 @@ import pandas as pd
 from kpgen.aggregation import dynamic_cut
 from kpgen.corpus.documents import read_fields
 from kpgen.names import check_count
+from kpgen.tagging.concepts import Concepts
 from kpgen.tagging.methods import DEFAULT_TOP, Method, first
-from kpgen.tagging.tagged import Phrase, Tagged
+from kpgen.tagging.tagged import Phrase, Tagged, located
 from kpgen.tagging.term_lists import read_entries, read_terms
+from kpgen.tagging.thesaurus import read_thesaurus
 from kpgen.tagging.vocabulary import Exclusions, Vocabulary
 from kpgen.text.tokens import is_unspaced
 
@@ -42,16 +44,21 @@ class Controls:
             raise ValueError(
                 "keep_unlisted keeps the phrases that a vocabulary lacks. Give a vocabulary too."
             )
-        entries = None if settings.vocabulary is None else read_entries(settings.vocabulary)
+        options = dict(vars(self))
+        self.thesaurus = read_thesaurus(settings.vocabulary) if self.keep_unlisted else None
+        entries = None if settings.vocabulary is None or self.thesaurus else read_entries(settings.vocabulary)
         excluded = sorted(read_terms(settings.exclude, entries or ()))
-        self.identity = repr((vars(self), excluded, entries))
+        self.identity = repr((options, excluded, entries, self.thesaurus and self.thesaurus.merges))
         self.excluded, self._excluded = excluded, Exclusions(excluded)
         file = settings.vocabulary if isinstance(settings.vocabulary, str | Path) else ""
-        self.vocabulary_name = None if entries is None else Path(file).name
+        self.vocabulary_name = None if settings.vocabulary is None else Path(file).name
         self._vocabulary = None if entries is None else Vocabulary(entries, self._excluded)
 
     def applied(self, rankings: list[list[Phrase]], docs: pd.DataFrame, method: Method) -> list[Tagged]:
         """The result for each ranking. `docs` hold the user's own text, where a vocabulary's terms stand."""
+        if self.thesaurus:
+            results = located(docs, [Tagged(ranking, [True] * len(ranking)) for ranking in rankings])
+            return list(map(partial(self._renamed, method), results, docs["abstract"].tolist()))
         if self._vocabulary:
             pairs = zip(rankings, read_fields(docs), strict=True)
             # A style's list leaves out pieces on purpose, so they must not come back in their whole's place.
@@ -59,13 +66,30 @@ class Controls:
             rankings = [self._vocabulary.applied(*pair, self.keep_unlisted, borrow) for pair in pairs]
         return [self._cut(self._filtered(ranking), method) for ranking in rankings]
 
+    def _renamed(self, method: Method, found: Tagged, text: str) -> Tagged:
+        """A ranking in the thesaurus's terms. It is cut first, so that an unedited file changes nothing."""
+        assert self.thesaurus
+        listed = {p.text: self.thesaurus.preferred(p.text, text) for p in found.ranking}
+        terms = {phrase: term or phrase for phrase, term in listed.items() if term != ""}
+        ranking = [p for p in found.ranking if p.text in terms and p.text not in self._excluded]
+        ranking = [p for p in ranking if (p.present or not self.present_only) and self._allows(terms[p.text])]
+        if self.top:
+            return self._cut(Tagged(ranking, [True] * len(ranking)).merged(terms.__getitem__).ranking, method)
+        return self._cut(ranking, method).merged(terms.__getitem__)
+
+    def concepts(self) -> Concepts:
+        """What will merge a collection's phrases, apart from those that the user has settled."""
+        listed = self.thesaurus or self._vocabulary
+        return Concepts(listed.terms if listed else (), only_case=self.thesaurus is not None)
+
     @property
     def only_listed(self) -> bool:
         return self._vocabulary is not None and not self.keep_unlisted
 
     def admits(self, phrase: str) -> bool:
         """Whether a method may list a phrase, going by the vocabulary's term for it if there is one."""
-        term = self._vocabulary.preferred(phrase) if self._vocabulary else None
+        listed = self.thesaurus or self._vocabulary
+        term = listed.preferred(phrase) if listed else None
         return term != "" and self._allows(term or phrase)
 
     def _allows(self, phrase: str) -> bool:

@@ -3,7 +3,7 @@
 import sqlite3
 import weakref
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from hashlib import blake2b
 
 import pandas as pd
@@ -56,7 +56,8 @@ def _marks(title: str, abstract: str, doi: str, source_id: str) -> list[bytes]:
 class Spellings:
     """Counts how a collection spells its phrases. The order in which they are added makes no difference."""
 
-    def __init__(self) -> None:
+    def __init__(self, key: Callable[[str], str] = spelling_key) -> None:
+        self._key = key
         self._database = scratch_database(
             self, "CREATE TABLE uses (key, phrase, count, kind, PRIMARY KEY (key, phrase)) WITHOUT ROWID"
         )
@@ -78,7 +79,7 @@ class Spellings:
             "INSERT INTO uses VALUES (?, ?, ?, ?) "
             "ON CONFLICT DO UPDATE SET count = count + excluded.count, kind = MAX(kind, excluded.kind)",
             [
-                (spelling_key(phrase), phrase, count, kinds.get(phrase, _UNKNOWN))
+                (self._key(phrase), phrase, count, kinds.get(phrase, _UNKNOWN))
                 for phrase, count in counts.items()
             ],
         )
@@ -86,15 +87,15 @@ class Spellings:
     def of(self, phrase: str) -> str:
         """The commonest spelling that is sure to mean what `phrase` does."""
         uses = self._database.execute(
-            "SELECT phrase, count, kind FROM uses WHERE key = ?", [spelling_key(phrase)]
+            "SELECT phrase, count, kind FROM uses WHERE key = ?", [self._key(phrase)]
         ).fetchall()
         if len(uses) == 1 and uses[0][0] == phrase:
             return phrase
-        uses.sort(key=lambda use: (-use[1], _capitals(use[0]), use[0]))
+        uses.sort(key=lambda use: (-use[1], capitals(use[0]), use[0]))
         kinds = {spelling: kind for spelling, _, kind in uses}
-        plain = [spelling for spelling in kinds if not _capitals(spelling)]
+        plain = [spelling for spelling in kinds if not capitals(spelling)]
         alike = [spelling for spelling, kind in kinds.items() if kind == kinds.get(phrase)]
-        if not _capitals(phrase):
+        if not capitals(phrase):
             choices = plain
         elif kinds.get(phrase) == _COMMON_WORD:
             choices = plain or alike
@@ -104,8 +105,12 @@ class Spellings:
             choices = [other for other in kinds if kinds[other] == _NAME or other in plain] or list(kinds)
         best = choices[0] if choices else phrase
         # With no other word to go by, `Windows` must not become `window`, nor `Williams` `William`.
-        is_unsure = phrase.istitle() and phrase.isalpha() and kinds.get(phrase) != _COMMON_WORD
-        return phrase if is_unsure and best.lower() != phrase.lower() else best
+        return phrase if _is_unsure(phrase, kinds.get(phrase)) and best.lower() != phrase.lower() else best
+
+    def counts(self) -> Iterator[tuple[str, int, bool]]:
+        """Each phrase that was added, its count, and whether it may be a name."""
+        for phrase, count, kind in self._database.execute("SELECT phrase, count, kind FROM uses"):
+            yield phrase, count, kind == _NAME or _is_unsure(phrase, kind)
 
     def changes(self) -> Iterator[tuple[str, str]]:
         """Each phrase that takes another spelling, with that spelling."""
@@ -115,7 +120,11 @@ class Spellings:
         return ((phrase, spelling) for (phrase,) in rows if (spelling := self.of(phrase)) != phrase)
 
 
-def _capitals(phrase: str) -> int:
+def _is_unsure(phrase: str, kind: int | None) -> bool:
+    return phrase.istitle() and phrase.isalpha() and kind != _COMMON_WORD
+
+
+def capitals(phrase: str) -> int:
     """How many tokens have a capital, not counting acronyms such as `DNA` and `fMRI`."""
     if phrase.islower():
         return 0

@@ -154,7 +154,7 @@ def long_table(records: TaggedRows, with_hashes: bool) -> Sheet:
 
     def rows() -> Iterator[list[Any]]:
         for record in records():
-            for rank, (text, score, present, offsets) in enumerate(
+            for rank, (text, score, present, offsets, _) in enumerate(
                 () if record.repeat else record.tagged.cut, 1
             ):
                 cells = [record.id, rank, text, round(score, _DIGITS), present, _places(offsets or [])]

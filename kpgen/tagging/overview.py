@@ -18,7 +18,8 @@ from kpgen.corpus.documents import as_documents
 from kpgen.evaluation.predictions import Predictions
 from kpgen.names import check_count, check_name
 from kpgen.tagging import page, trends
-from kpgen.tagging.duplicates import Repeats, Spellings, scratch_database
+from kpgen.tagging.concepts import terms_for
+from kpgen.tagging.duplicates import Repeats, scratch_database
 from kpgen.tagging.highlight import Highlighted, MarkedRecord, counted, marked_records
 from kpgen.tagging.phrase_map import SIZE, PhraseMap, check_size, commonest, phrase_map
 
@@ -192,17 +193,17 @@ class Overview:
 def overview(docs: pd.DataFrame | list[str], predictions: Predictions, method: str | None = None) -> Overview:
     """The top phrases, trends, map and HTML report of a collection, from any method's predictions.
 
-    A record that repeats an earlier one is left out, and each phrase has its commonest spelling.
+    A record that repeats an earlier one is left out, and each concept has one term.
     `method` is what the report says made them. `kpgen.tag`'s table says so itself.
     """
     title = getattr(docs, "attrs", {}).get("name", "the collection")
     said = {"method": method} if method else getattr(predictions, "attrs", {})
     found = Overview(title, said.get("method", ""), said.get("description", ()))
     docs = as_documents(docs)
-    records, spellings = marked_records(docs, predictions), Spellings()
-    # Repeats count towards the spelling, so that it is the same as in the tagged table.
-    spellings.add(docs, ([phrase for phrase, _ in record.phrases] for record in records))
+    records = marked_records(docs, predictions)
+    # Repeats count towards the term, so that it is the same as in the tagged table.
+    term_of = terms_for(docs, ([phrase for phrase, _ in record.phrases] for record in records), predictions)
     for record in records:
-        record.phrases[:] = [(spellings.of(phrase), present) for phrase, present in record.phrases]
+        record.phrases[:] = [(term_of(phrase), present) for phrase, present in record.phrases]
     found.add(records, Repeats().first_ids(docs))
     return found

@@ -12,6 +12,7 @@ import pandas as pd
 
 from kpgen.corpus.documents import as_documents, readable
 from kpgen.extraction.part_of_speech import check_lengths
+from kpgen.tagging.concepts import Concepts
 from kpgen.tagging.controls import Controls
 from kpgen.tagging.description import describe
 from kpgen.tagging.evidence import StoredSamples, generated, without_phrases
@@ -25,6 +26,7 @@ from kpgen.tagging.methods import (
 )
 from kpgen.tagging.tagged import Phrase, Tagged, as_table, located
 from kpgen.tagging.term_lists import Terms
+from kpgen.tagging.thesaurus import check_thesaurus, write_thesaurus
 from kpgen.text.language import NO_LANGUAGE, Legible, legible, unread_note
 
 
@@ -47,6 +49,7 @@ class Tagger:
     exclude: Terms = ()
     vocabulary: Terms | None = None
     keep_unlisted: bool = False
+    thesaurus: str | Path | None = None
     any_language: bool = False
     background: pd.DataFrame | None = None
     device: str = "auto"
@@ -56,6 +59,8 @@ class Tagger:
             raise ValueError("give samples or a model to draw them from, not both.")
         if self.generation and self.model is None:
             raise ValueError(f"only a language model takes {', '.join(self.generation)}. Name a model too.")
+        if self.thesaurus is not None:
+            check_thesaurus(self.thesaurus)
         self._controls = Controls(self)
         self._sampled = self.samples is not None or self.model is not None
         self.chosen = choose_method(self.method, self.style, self._sampled, self._controls, self.device)
@@ -115,9 +120,23 @@ class Tagger:
     def results(self, docs: pd.DataFrame) -> list[Tagged]:
         return list(located(docs, self.each(docs)))
 
+    def concepts(self) -> Concepts:
+        """What merges a collection's phrases, once they have been added to it."""
+        return self._controls.concepts()
+
+    def write_thesaurus(self, concepts: Concepts) -> None:
+        """Write the merges, if a `thesaurus` was asked for. One that was given has the only ones."""
+        if self.thesaurus is not None:
+            given = self._controls.thesaurus
+            write_thesaurus(self.thesaurus, given.merges.items() if given else concepts.changes())
+
     def table(self, docs: pd.DataFrame, results: Sequence[Tagged], only_cut: bool = False) -> pd.DataFrame:
         """The predictions table of a whole collection's results, with a warning of what was not read."""
-        table = as_table(docs, results)
+        table, concepts = as_table(docs, results), self.concepts()
+        concepts.add(docs, ([phrase.text for phrase in tagged.cut] for tagged in results))
+        self.write_thesaurus(concepts)
+        terms = dict(concepts.changes())
+        table["term"] = table["phrase"].map(lambda phrase: terms.get(phrase, phrase))
         unreadable = {
             id_: r.foreign for id_, r in zip(docs["id"].tolist(), results, strict=True) if r.unreadable
         }
@@ -216,14 +235,16 @@ def tag(
     exclude: Terms = (),
     vocabulary: Terms | None = None,
     keep_unlisted: bool = False,
+    thesaurus: str | Path | None = None,
     any_language: bool = False,
     background: pd.DataFrame | None = None,
     device: str = Tagger.device,
 ) -> pd.DataFrame:
-    """The predictions table of id, rank, phrase, present, score, selected and offsets.
+    """The predictions table of id, rank, phrase, present, score, selected, offsets and term.
 
     The `selected` rows are the keyphrases; the rest of the ranking is there to score @5 and @10.
     One string, or a `top`, gives the selected rows alone. docs/tagging.md describes every option.
+    A `phrase` is worded as in its own document, and its `term` as throughout the collection.
 
     style: "reader", "author", the path of a fitted style, or what `kpgen.fit` returned.
     samples, model: a language model's samples, or the model to draw them from with the `generation` options.
@@ -235,6 +256,7 @@ def tag(
     min_words, max_words, present_only: which phrases may be given.
     exclude: terms to leave out: a list, or the path of a file.
     vocabulary: the only terms allowed, unless `keep_unlisted`: a file, a list or `{term: [synonyms]}`.
+    thesaurus: a file to write the merged phrases to. Once edited, it is a `vocabulary` with `keep_unlisted`.
     any_language: tag even text in a language that the method was not made for.
     background: the documents from which a ranker takes statistics; by default, `docs`.
     device: "auto", "cpu" or "cuda".

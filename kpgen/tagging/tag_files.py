@@ -15,12 +15,12 @@ import pandas as pd
 from tqdm import tqdm
 
 import kpgen
+from kpgen.atomic import check_outputs
 from kpgen.corpus.documents import TAGGED_GOLD, flags, hashes
 from kpgen.corpus.files import read_records
 from kpgen.readers.columns import Columns, layout
 from kpgen.readers.listing import Paths, as_paths
 from kpgen.tagging import export, phrase_map, write_back
-from kpgen.tagging.duplicates import Spellings
 from kpgen.tagging.export import TaggedRow
 from kpgen.tagging.highlight import counted, marked
 from kpgen.tagging.overview import Overview
@@ -68,6 +68,7 @@ def tag_files(
     exclude: Terms = (),
     vocabulary: Terms | None = None,
     keep_unlisted: bool = False,
+    thesaurus: str | Path | None = None,
     any_language: bool = False,
     background: pd.DataFrame | None = None,
     device: str = Tagger.device,
@@ -99,6 +100,8 @@ def tag_files(
             map, [*tables, *as_paths(report or ())], inputs, _files_among(options)
         )
     overview = overview or report is not None or map is not None
+    if thesaurus is not None:
+        check_outputs([*tables, thesaurus], [])
     if model is not None:
         options["generation"] = {"progress": progress and sys.stderr.isatty(), **(generation or {})}
     tagger = Tagger(**options)
@@ -126,6 +129,7 @@ def tag_files(
             if overview:
                 results.summary.overview = results.overview(inputs)
                 results.summary.write(report, map, map_size)
+            tagger.write_thesaurus(results.concepts)
     return results.summary
 
 
@@ -180,6 +184,7 @@ class Summary:
     keyword_columns: list[str] = field(default_factory=list)
     learned: int = 0  # the records whose keywords were learned
     could_learn: bool = False
+    ambiguous: list[str] = field(default_factory=list)  # acronyms that the texts define in several ways
     languages: Counter[str] = field(default_factory=Counter)  # of the unreadable records
     overview: Overview | None = field(default=None, repr=False)
     map: phrase_map.PhraseMap | None = field(default=None, repr=False)  # the one that was written, if any
@@ -230,6 +235,9 @@ class Summary:
             lines.append(f"Repeats of an earlier record, which totals leave out: {self.repeats:,}.")
         if self.map:
             lines.append(self.map.note)
+        if self.ambiguous:
+            some = ", ".join(self.ambiguous[:5]) + ", …" * (len(self.ambiguous) > 5)
+            lines.append(f"Acronyms that are not merged, since the texts define them in several ways: {some}")
         source = " and ".join(map(repr, self.keyword_columns))
         if self.learned:
             lines.append(
@@ -264,18 +272,19 @@ class _FinishedJob:
     def __init__(self, spool: Spool, journal: Journal, tagger: Tagger, columns: Columns) -> None:
         self._spool, self._journal, self._columns = spool, journal, columns
         self.summary = Summary("", learned=tagger.learned, could_learn=tagger.chosen.style is not None)
-        self._spellings = Spellings()
+        self.concepts = tagger.concepts()
         had_samples = False
         for batch in spool:
             results = [journal[key] for key in batch.keys]
             had_samples |= any(tagged.had_samples for tagged in results)
-            self._spellings.add(batch.docs, ([phrase.text for phrase in tagged.cut] for tagged in results))
+            self.concepts.add(batch.docs, ([phrase.text for phrase in tagged.cut] for tagged in results))
             for tagged, repeated, has_abstract, keeps in zip(
                 results, batch.repeats, batch.has_abstract, flags(batch.docs, KEEPS), strict=True
             ):
                 self.summary.count(tagged, bool(repeated), has_abstract, keeps)
             self._count_keywords(batch, columns)
         self.summary.method, self._description = tagger.name(had_samples), tagger.description(had_samples)
+        self.summary.ambiguous = self.concepts.ambiguous()
 
     def _count_keywords(self, batch: SpooledChunk, columns: Columns) -> None:
         docs, names = batch.docs, self.summary.keyword_columns
@@ -331,7 +340,4 @@ class _FinishedJob:
         return overview
 
     def _spelt(self, batch: SpooledChunk) -> list[Tagged]:
-        results = [self._journal[key] for key in batch.keys]
-        for tagged in results:
-            tagged.ranking[:] = [p._replace(text=self._spellings.of(p.text)) for p in tagged.ranking]
-        return results
+        return [self._journal[key].merged(self.concepts.of) for key in batch.keys]

@@ -1,6 +1,6 @@
 """A document's phrases on their way from a method, through the controls and the cut, to a table."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import compress
 from math import nan
 from typing import NamedTuple
@@ -46,6 +46,7 @@ class Phrase(NamedTuple):
     score: float
     present: bool
     offsets: list[Offset] | None = None  # None until they have been looked for
+    uri: str = ""  # of a vocabulary's term
 
 
 class Tagged(NamedTuple):
@@ -64,6 +65,22 @@ class Tagged(NamedTuple):
     def only_cut(self) -> "Tagged":
         return self._replace(ranking=self.cut, selected=[True] * sum(self.selected))
 
+    def merged(self, term_of: Callable[[str], str]) -> "Tagged":
+        """With terms in place of phrases. Two phrases of one term take the better place, with all offsets."""
+        terms: dict[str, tuple[Phrase, bool]] = {}
+        for phrase, selected in zip(self.ranking, self.selected, strict=True):
+            term = term_of(phrase.text)
+            if term not in terms:
+                terms[term] = phrase._replace(text=term), selected
+            elif selected:
+                best, _ = terms[term]
+                offsets = best.offsets
+                if phrase.offsets:  # in the order of the text, where the title comes first
+                    offsets = sorted({*(offsets or ()), *phrase.offsets}, key=lambda o: (o[0] != "title", o))
+                terms[term] = best._replace(present=best.present or phrase.present, offsets=offsets), True
+        kept = terms.values()
+        return self._replace(ranking=[phrase for phrase, _ in kept], selected=[flag for _, flag in kept])
+
 
 def distinct(ranking: Iterable[Phrase]) -> list[Phrase]:
     """The ranking with only the first spelling of each phrase."""
@@ -77,7 +94,7 @@ def located(docs: pd.DataFrame, results: Iterable[Tagged], only_cut: bool = Fals
     """The results with their phrases' offsets."""
     for fields, tagged in zip(read_fields(docs), results, strict=True):
         ranking = [
-            Phrase(*phrase[:3], locate(phrase.text, fields) if phrase.present else [])
+            phrase._replace(offsets=locate(phrase.text, fields) if phrase.present else [])
             if phrase.offsets is None and (selected or not only_cut)
             else phrase
             for phrase, selected in zip(tagged.ranking, tagged.selected, strict=True)

@@ -49,7 +49,7 @@ class Vocabulary:
             raise ValueError("the vocabulary has no terms. List one on each line, before its synonyms.")
         terms = [term for term, _ in entries]
         self._as_listed = str.lower if _all_in_capitals(terms) else str
-        self._excluded = excluded
+        self.terms, self._excluded = set(terms), excluded
         self._terms: dict[str, str] = {}  # by a wording's spelling key
         self._wordings: dict[str, list[tuple[str, str]]] = {}  # each with its term, by its `_singulars`
         self._lengths: defaultdict[str, set[int]] = defaultdict(set)  # in tokens, by the first one
