@@ -79,8 +79,8 @@ def _add_tag(commands: Any) -> None:
         "tag",
         help="add keyphrases to your records",
         usage="kpgen tag FILE... [-o OUT] [OPTION]...",
-        description="Add keyphrases to records in CSV, TSV, Excel, JSON, RIS, BibTeX, PubMed or plain text. "
-        "After an interruption, the same command goes on where it stopped.",
+        description="Add keyphrases to records in CSV, TSV, Excel, JSON, RIS, BibTeX, PubMed, PDF, Word "
+        "or plain text. After an interruption, the same command goes on where it stopped.",
         epilog=EXAMPLE,
     )
     parser.set_defaults(command=_tag, resumes=" The same command goes on from here.")

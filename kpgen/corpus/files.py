@@ -11,10 +11,11 @@ import pandas as pd
 from kpgen.corpus.benchmarks import is_benchmark
 from kpgen.corpus.documents import Ids, as_documents
 from kpgen.corpus.gold import index_term
-from kpgen.readers.cells import LONGEST_TEXT, as_text
+from kpgen.readers.cells import as_text
 from kpgen.readers.columns import USUAL, Columns, NoText, layout, plain
 from kpgen.readers.decoding import File
 from kpgen.readers.formats import records_in, split_name
+from kpgen.readers.full_text import document_fields
 from kpgen.readers.listing import Paths, Source, sources
 
 CHUNK_CHARACTERS = 4_000_000
@@ -37,15 +38,15 @@ def read_records(
 
     Ids are unique over all chunks. A record without one takes its number, counted from 0 over all files.
     """
-    ids, count = Ids(), 0
-    opened = ((source, records_in(source.file, columns)) for source in sources(paths, skip, columns.encoding))
+    ids, count, listed = Ids(), 0, sources(paths, skip, columns.encoding)
+    opened = ((source, records_in(source.file, columns)) for source in listed)
     for are_texts, group in groupby(opened, key=lambda pair: pair[1] is None):
         if are_texts:
-            for batch in _batches((_text_record(source) for source, _ in group), size):
+            for batch in _batches((_text_record(source, len(listed) == 1) for source, _ in group), size):
                 table = pd.DataFrame(batch, dtype=object)
                 count += len(table)
                 # A report is too long for a spreadsheet's cell, so the user's table only names its file.
-                yield Chunk(table[["file"]], as_documents(table, ids=ids))
+                yield Chunk(table.filter(["file", "title", "file_note"]), as_documents(table, ids=ids))
             continue
         for (file, folder), records in group:
             try:
@@ -107,12 +108,12 @@ def _warn_of_columns(path: Path, header: list[str], first: Record, columns: Colu
             warnings.warn(f"{path} has the columns {twins}. The first is read.", stacklevel=2)
 
 
-def _text_record(source: Source) -> Record:
+def _text_record(source: Source, alone: bool) -> Record:
     file, folder = source
     name = Path(file.path.relative_to(folder) if folder else file.path.name)
     return {
         "id": name.with_name(split_name(name)[0]).as_posix(),
-        "abstract": file.text(LONGEST_TEXT),
+        **document_fields(file, alone),
         "file": as_text(name.as_posix()),
     }
 

@@ -64,6 +64,20 @@ class File:
                 check_unpacked(self.path, packed, stream.tell())
                 yield block
 
+    def whole(self, advice: str = "Split it.") -> io.BytesIO:
+        """The bytes, if they are not too many, nor too many once unpacked, as a workbook is."""
+        content, size = io.BytesIO(), 0
+        for block in self.blocks():
+            if (size := size + content.write(block)) > LARGEST_WHOLE:
+                break
+        if zipfile.is_zipfile(content):
+            size = sum(member.file_size for member in zipfile.ZipFile(content).infolist())
+            check_unpacked(self.path, self.packed_size, size)
+        if size > LARGEST_WHOLE:
+            raise ValueError(f"{self} unpacks to over {LARGEST_WHOLE:,} bytes. {advice}")
+        content.seek(0)
+        return content
+
     def lines(self, longest: int = LONGEST_TEXT) -> Iterator[str]:
         """The lines, with their ends as they are and without byte-order marks."""
         encoding = self.encoding or self._detected

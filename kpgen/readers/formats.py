@@ -28,7 +28,8 @@ _JSON = (".jsonl", ".ndjson", ".json")
 _BIBTEX = (".bib", ".bibtex")
 _TAGGED = (".ris", ".nbib", ".medline", ".ciw", ".isi", ".enw", ".ovd")
 _TEXT = (".txt", ".text", ".md")
-SUFFIXES = (*_DELIMITED, *_SHEETS, *_JSON, *_BIBTEX, *_TAGGED, ".xml", *_TEXT)
+TYPESET = (".pdf", ".docx")
+SUFFIXES = (*_DELIMITED, *_SHEETS, *_JSON, *_BIBTEX, *_TAGGED, ".xml", *_TEXT, *TYPESET)
 
 BIBTEX, DELIMITED = "BibTeX", "delimited text"
 _READERS: dict[str, Callable[[File, Columns], Iterator[dict[str, Any]]]] = {
@@ -81,6 +82,8 @@ def records_in(file: File, columns: Columns) -> Iterator[dict[str, Any]] | None:
 def format_of(file: File, columns: Columns) -> TaggedFormat | str | None:
     """A tagged format or the name of another, or None if the file is one document."""
     _, suffix = split_name(file.path)
+    if suffix in TYPESET:
+        return None
     if suffix in _JSON:
         return "JSON"
     if suffix in _DELIMITED:

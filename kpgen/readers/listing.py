@@ -14,7 +14,7 @@ from kpgen.readers.formats import SUFFIXES, find_pair, split_name
 Paths = str | os.PathLike[str] | Iterable[str | os.PathLike[str]]
 
 _HIDDEN = (".", "~$", "__MACOSX")  # also what Office and macOS leave beside the user's own files
-_ADVICE = f"kpgen reads {', '.join(SUFFIXES)}, also gzipped or in a .zip. Save a PDF or Word file as .txt."
+_ADVICE = f"kpgen reads {', '.join(SUFFIXES)}, also gzipped or in a .zip. Save a .doc or .odt file as .docx."
 
 
 class Source(NamedTuple):

@@ -13,7 +13,7 @@ from xml.etree.ElementTree import ParseError, iterparse
 from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, CellError, SheetVisibleEnum
 
 from kpgen.readers.columns import Columns, checked_layout
-from kpgen.readers.decoding import LARGEST_WHOLE, File, check_unpacked
+from kpgen.readers.decoding import File
 from kpgen.readers.tables import HEAD_ROWS, as_records, find_header
 
 # calamine holds every cell up to a sheet's last row and column, at 32 bytes each, however few are filled.
@@ -62,18 +62,7 @@ def _sheets(file: File) -> dict[str, CalamineSheet]:
 
 
 def _content(file: File) -> io.BytesIO:
-    content = io.BytesIO()
-    size = 0
-    for block in file.blocks():
-        if (size := size + content.write(block)) > LARGEST_WHOLE:
-            break
-    if zipfile.is_zipfile(content):
-        size = sum(member.file_size for member in zipfile.ZipFile(content).infolist())
-        check_unpacked(file.path, file.packed_size, size)
-    if size > LARGEST_WHOLE:
-        raise ValueError(
-            f"{file} unpacks to over {LARGEST_WHOLE:,} bytes. Save it as .csv, which has no limit."
-        )
+    content = file.whole("Save it as .csv, which has no limit.")
     if zipfile.is_zipfile(content):
         _check_areas(file, zipfile.ZipFile(content))
     content.seek(0)

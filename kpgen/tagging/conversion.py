@@ -53,13 +53,13 @@ class Reference(NamedTuple):
 
 
 def references(table: pd.DataFrame, docs: pd.DataFrame, given: Columns) -> Iterator[Reference]:
-    is_document = not layout(tuple(table), given).recognised()  # its whole text is no abstract
+    is_document = "file" in table and not layout(tuple(table), given).abstract  # a whole text is no abstract
     for record, doc in zip(table.to_dict("records"), docs.to_dict("records"), strict=True):
         own = {name: cell_text(doc.get(name)) for name in ("title", "abstract", "year", "doi", "source_id")}
         fields = citation(record) | own
         id_ = fields.pop("source_id")
         if is_document:
-            fields |= {"title": own["title"] or id_, "abstract": "", "file": record["file"]}
+            fields |= {"title": own["title"] or id_, "abstract": "", "file": cell_text(record["file"])}
         elif id_.lower() != own["doi"]:
             # In RIS, such an accession number means that closing keywords in capitals are Keywords Plus.
             fields["id" if id_.startswith("WOS:") else "accession"] = id_

@@ -22,7 +22,7 @@ def test_ids_are_unique_over_files_whatever_the_chunk_size(write):
 
 def test_a_folder_of_reports(write, tmp_path):
     report = "Title\tAnnual report\r\n\r\nAbstract\r\nRoots, stems.\r\n"
-    for name in ("r10.txt", "r2.txt", "old/r1.md", ".hidden.txt", "~$lock.xlsx", "scan.pdf"):
+    for name in ("r10.txt", "r2.txt", "old/r1.md", ".hidden.txt", "~$lock.xlsx", "scan.png"):
         write(name, report)
     write("r3.txt", "")
     write("budget.csv", "item,cost\nink,3\n")
@@ -30,7 +30,7 @@ def test_a_folder_of_reports(write, tmp_path):
         docs = kpgen.load(tmp_path)
     assert docs["id"].tolist() == ["old/r1", "r2", "r3", "r10"]
     assert docs["abstract"].tolist() == [report, report, "", report]
-    assert "scan.pdf" in str(warned[0].message) and "budget.csv" in str(warned[1].message)
+    assert "scan.png" in str(warned[0].message) and "budget.csv" in str(warned[1].message)
 
 
 def test_titles_alone_are_read_with_a_warning(read):
@@ -72,7 +72,7 @@ def test_a_large_file_is_never_held_whole(write, name, header, record):
 
 def test_paths_that_cannot_be_read_name_the_cause(write, tmp_path):
     for source, message in [
-        (write("a/d.pdf", "x"), "Save a PDF"),
+        (write("a/d.doc", "x"), "Save a .doc"),
         (tmp_path / "a", "no file that"),
         ([], "no file"),
     ]:

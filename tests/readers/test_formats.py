@@ -47,12 +47,12 @@ def test_an_archive_opens_as_its_folder_does(write, tmp_path):
         "x_src.txt": "t <eos> a\n",
         "x_trg.txt": "k\n",
         "__MACOSX/._part2.csv": "\0",
-        "scan.pdf": "",
+        "scan.png": "",
     }
     for name, content in files.items():
         write(f"folder/{name}", content)
     archive = write("outer/all.zip", zipped(files))
-    with pytest.warns(UserWarning, match="scan.pdf"):
+    with pytest.warns(UserWarning, match="scan.png"):
         folder, unpacked, nested = map(kpgen.load, (tmp_path / "folder", archive, archive.parent))
     assert unpacked["id"].tolist() == folder["id"].tolist() == ["old/report", "b", "c", "d", "4"]
     texts = ["Roots.", "Crème brûlée", "C", "D", "a"]
@@ -64,7 +64,7 @@ def test_an_archive_opens_as_its_folder_does(write, tmp_path):
     ("content", "message"),
     [
         (b"PK\x03\x04", "not a whole zip"),
-        (zipped({"a.pdf": ""}), "archive .* has no file that can be read"),
+        (zipped({"a.png": ""}), "archive .* has no file that can be read"),
         (zipped({"a.csv": "\n" * 15_000_000, "b.csv": "\n" * 15_000_000}), "400 times its size"),
         (zipped({"a.csv": "title,abstract\nT,a,b\n"}), r"line 2 of .*d\.zip.a\.csv"),
     ],
