@@ -37,6 +37,7 @@ def sampler(engine, args):
     settings = {"n": args.n, "temperature": peers.TEMPERATURE, "dtype": args.dtype, "device": "cpu"}
     settings |= {"search": args.search, "examples": args.examples, "progress": False, "store": args.store}
     settings |= {"mode": "exact" if engine == "exact" else "fast", "stop_loops": engine == "fast"}
+    settings["prompt"] = "baseline"  # as the other engines get
     if not args.library:
         tune_malloc()
     if engine == "int8":

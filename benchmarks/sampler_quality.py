@@ -18,7 +18,7 @@ METRICS = ["present/f1@m", "present/f1@5", "absent/r@10"]
 
 
 def compared(docs, model):
-    samples = [kpgen.generate(docs, model, mode=mode) for mode in ("exact", "fast")]
+    samples = [kpgen.generate(docs, model, "baseline", mode=mode) for mode in ("exact", "fast")]
     exact, fast = (kpgen.evaluate(kpgen.aggregate(own, docs, "frequency"), docs) for own in samples)
     row = {"documents": len(docs)}
     row["tokens/document"] = " -> ".join(f"{own['tokens'].sum() / len(docs):.0f}" for own in samples)

@@ -169,12 +169,13 @@ class Template:
 
 
 class Replies:
-    """The stopping rules of one run. A `plain` prompt's list also ends with its line."""
+    """The stopping rules of one run. A causal model's `plain` list also ends with its line."""
 
     def __init__(
         self, template: Template, ends: frozenset[int], prefill: str, decoding: Decoding, plain: bool = False
     ) -> None:
-        self.ends, self.prefill, self.decoding, self.plain = ends, prefill, decoding, plain
+        self.ends, self.prefill, self.decoding = ends, prefill, decoding
+        self.one_line = plain and template.causal
         self.template, self._decode = template, template.decode
         self._token_text = cache(lambda token: template.decode([token]))
 
@@ -189,7 +190,7 @@ class Replies:
         last = self._token_text(tokens[-1])
         if tokens[-1] in self.ends or ("]" in last and list_closed(self._text(tokens))):
             return "stop"
-        if self.plain and "\n" in last and self._text(tokens).partition("\n")[0].strip():
+        if self.one_line and "\n" in last and self._text(tokens).partition("\n")[0].strip():
             return "stop"
         due = "," in last or len(tokens) % LOOP_CHECK == 0
         if self.decoding.stop_loops and due and is_looping(self._text(tokens)):

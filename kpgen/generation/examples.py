@@ -8,7 +8,7 @@ import pandas as pd
 from kpgen import paths
 from kpgen.corpus.documents import as_documents, readable, subset
 from kpgen.corpus.loading import load
-from kpgen.generation.prompts import Example
+from kpgen.generation.prompts import Example, role
 from kpgen.text.presence import is_present
 from kpgen.text.spelling import letters
 
@@ -55,7 +55,7 @@ def worked_examples(
         if rows.any():
             raise ValueError(f"these examples {fault}: {', '.join(examples['id'][rows].head(10))}.")
     examples = readable(examples)
-    unwanted = {"present": False, "absent": True}.get(str(prompt))
+    unwanted = {"present": False, "absent": True}.get(role(prompt))
     return [
         Example(title, abstract, [p for p in gold if is_present(p, title, abstract) != unwanted])
         for title, abstract, gold in _records(examples)

@@ -128,7 +128,10 @@ def generate(arguments: _Arguments) -> pd.DataFrame:
     if len(shortened := samples["id"][samples["shortened"]].unique()):
         log.warning(f"Shortened {len(shortened)} document(s) to fit the model: {', '.join(shortened[:10])}.")
     samples.attrs.update(
-        usage=asdict(usage), model=plan.backend.identity, temperature=plan.decoding.temperature
+        usage=asdict(usage),
+        model=plan.backend.identity,
+        temperature=plan.decoding.temperature,
+        prompt=plan.prompt,
     )
     return samples
 
@@ -149,6 +152,7 @@ def is_random(search: str, temperature: float) -> bool:
 class _Plan:
     docs: pd.DataFrame
     backend: Backend
+    prompt: dict[str, str]  # its name and wording, for the caller
     decoding: Decoding
     n: int
     store: Store
@@ -203,7 +207,9 @@ def _plan(s: _Arguments) -> _Plan:
     if decoding.top_p == 1:  # it cuts nothing, so it is no part of the key
         del settings["top_p"]
     store = Store(settings, s.store)
-    plan = _Plan(docs, backend, decoding, n, store, keys, chats, None)
+    name, shared = "own" if isinstance(prompt, Chat) else str(prompt), openings["science"]
+    wording = {"name": name, "system": shared.system, "user": shared.user}
+    plan = _Plan(docs, backend, wording, decoding, n, store, keys, chats, None)
     if s.backend == "openai":
         from kpgen.servers.served_model import ServedWeights
 

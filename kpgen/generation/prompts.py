@@ -30,6 +30,8 @@ LENGTH = (
 )
 # Ours, after the paper's text, which says that it asks for descending relevance and importance.
 ORDER = "Order the keyphrases from the most relevant and important to the least."
+# Ours, in place of FORMATTING, whose placeholders a small model often echoes.
+TOPICS = "Which noun phrases name its main topics? Answer with a short Python list of strings."
 PLAIN = "{title}. {abstract}"  # what KeyBART and its kin were trained on
 
 
@@ -42,16 +44,29 @@ def _user_turn(task: str, *controls: str) -> str:
     )
 
 
+def _topics_turn(task: str, *controls: str) -> str:
+    return (
+        f"{task} from the following title and abstract of a scientific document.\n\n"
+        "Title: {title}\nAbstract: {abstract}\n\n" + " ".join([*controls, TOPICS])
+    )
+
+
+_VARIANTS = {
+    "baseline": (BOTH,),
+    "present": (PRESENT,),
+    "absent": (ABSENT,),
+    "order": (BOTH, ORDER),
+    "length": (BOTH, LENGTH),
+    "combined": (BOTH, LENGTH, ORDER),
+}
+DEFAULT_PROMPT = "topics"
+# Our prompts, each with the paper's that it rewords.
+REWORDED = {f"{DEFAULT_PROMPT}-{name}".removesuffix("-baseline"): name for name in _VARIANTS}
 PROMPTS = {
-    "baseline": _user_turn(BOTH),
-    "present": _user_turn(PRESENT),
-    "absent": _user_turn(ABSENT),
-    "order": _user_turn(BOTH, ORDER),
-    "length": _user_turn(BOTH, LENGTH),
-    "combined": _user_turn(BOTH, LENGTH, ORDER),
+    **{name: _user_turn(*parts) for name, parts in _VARIANTS.items()},
+    **{ours: _topics_turn(*_VARIANTS[name]) for ours, name in REWORDED.items()},
     "plain": PLAIN,
 }
-DEFAULT_PROMPT = "baseline"
 # Small models spell `["` as one token, and after a bare `[` they mostly echo the format line.
 DEFAULT_PREFILL = '["'
 PROMPT_FILE = "kpgen_prompt.json"  # in a model's folder
@@ -114,6 +129,11 @@ class Chat:
             turn = _FIELD.sub(lambda field: title if field[1].lower() == "title" else abstract, self.user)
         turn = turn.strip() if self.plain else turn
         return turn.encode(errors="replace").decode()  # no tokenizer takes half of a cut emoji
+
+
+def role(prompt: str | Path | None) -> str:
+    """The name of the paper's prompt that `prompt` rewords, or else its own."""
+    return REWORDED.get(str(prompt), str(prompt))
 
 
 def user_template(prompt: str | Path) -> str:

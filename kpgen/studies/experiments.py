@@ -9,18 +9,20 @@ from pydantic import model_validator
 from kpgen.studies.generation import Rounding
 from kpgen.studies.mohan2025 import labels
 from kpgen.studies.mohan2025.grid import read_grid
+from kpgen.studies.mohan2025.rankers import RankerName
 from kpgen.studies.parameters import ConventionName, StudyParameters
 
 
 class Parameters(StudyParameters):
     study = "experiments"
-    late = (*StudyParameters.late, "encoder")
+    late = (*StudyParameters.late, "encoder", "ranker")
 
     grid: str = "sample"
     dry_run: bool = False
     convention: ConventionName | None = None
     rounding: Rounding = "half-up"
     encoder: str | None = None
+    ranker: RankerName | None = None
 
     @model_validator(mode="after")
     def _can_run(self) -> Self:

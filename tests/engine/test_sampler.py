@@ -18,7 +18,7 @@ import kpgen
 from kpgen.engine import attention, checkpoint, fallback, kv_cache, local_model, sampler, search, template
 from kpgen.engine.cpu import lanes
 from kpgen.engine.search import Sampling
-from kpgen.generation.prompts import opening
+from kpgen.generation.prompts import DEFAULT_PROMPT, opening
 
 DEVICES = ["cpu", *(["cuda"] if torch.cuda.is_available() else [])]
 LLAMA3_ROPE = {
@@ -51,7 +51,7 @@ def plain(folder, docs):
     tokenizer = AutoTokenizer.from_pretrained(folder)
     prompts = {}
     for doc in docs.itertuples():
-        chat = replace(opening("baseline", "science", [], ""), title=doc.title, abstract=doc.abstract)
+        chat = replace(opening(DEFAULT_PROMPT, prefill=""), title=doc.title, abstract=doc.abstract)
         text = tokenizer.apply_chat_template(chat.messages(), tokenize=False, add_generation_prompt=True)
         prompts[doc.id] = tokenizer.encode(text + '["', add_special_tokens=False)
     ends = tokenizer.convert_tokens_to_ids(["<|endoftext|>", "<|im_end|>"])
@@ -206,16 +206,16 @@ def test_batches_shrink_after_running_out_of_memory(redrawn, steps, monkeypatch,
 
 
 def test_the_fallback_draws_the_same_with_fewer_samples_at_once_if_it_must(redrawn, monkeypatch, caplog):
-    generate, rows = fallback._generate, []
+    generate, rows = fallback._samples, []
 
-    def tight(model, ids, *args, **options):
-        rows.append(len(ids))
-        if len(rows) > 2 and len(ids) > 2:
+    def tight(run, ids, job, replies):
+        rows.append(len(job.numbers))
+        if len(rows) > 2 and rows[-1] > 2:
             raise torch.OutOfMemoryError
-        return generate(model, ids, *args, **options)
+        return generate(run, ids, job, replies)
 
     monkeypatch.setattr(checkpoint, "SERVED", set())
-    monkeypatch.setattr(fallback, "_generate", tight)
+    monkeypatch.setattr(fallback, "_samples", tight)
     redrawn()
     assert rows == [4] * 3 + [2] * 20
     assert caplog.text.count("ran out of memory") == 1

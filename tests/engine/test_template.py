@@ -140,7 +140,7 @@ def test_mistral3_loads_with_its_image_encoder_and_its_processors_template(tiny_
     model = AutoModelForImageTextToText.from_config(config).eval()
     model.save_pretrained(folder)
     (folder / "chat_template.json").write_text(json.dumps({"chat_template": SPACED}))
-    [sample] = kpgen.generate(docs[:1], folder, temperature=0, max_tokens=1).itertuples()
+    [sample] = kpgen.generate(docs[:1], folder, "baseline", temperature=0, max_tokens=1).itertuples()
     found = Checkpoint(*pinned(folder))
     prompt, _ = found.template.encode(replace(CHAT, title="Pollination", abstract="Bees."), 1000)
     expected = model(torch.tensor([prompt.tolist()])).logits[0, -1].log_softmax(-1).max().item()

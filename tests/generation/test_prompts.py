@@ -51,7 +51,12 @@ def test_a_prompt_file_keeps_braces_as_text(tmp_path):
 
 @pytest.mark.parametrize(
     ("prompt", "answer"),
-    [("baseline", '["mites", "apiculture"]'), ("present", '["mites"]'), ("absent", '["apiculture"]')],
+    [
+        ("baseline", '["mites", "apiculture"]'),
+        ("present", '["mites"]'),
+        ("absent", '["apiculture"]'),
+        ("topics-present", '["mites"]'),
+    ],
 )
 def test_an_example_answers_as_its_prompt_asks(prompt, answer):
     examples = worked_examples(POOL[:1], as_documents("Another text"), prompt)

@@ -26,12 +26,13 @@ from kpgen.corpus.loading import check_source, is_name, load
 from kpgen.generation.backend import BackendName, Mode
 from kpgen.generation.examples import draw_examples
 from kpgen.generation.generate import is_random
-from kpgen.generation.prompts import user_template
+from kpgen.generation.prompts import role, user_template
 from kpgen.names import check_name, named
 from kpgen.studies.mohan2025 import labels
 from kpgen.studies.parameters import ConventionName, Count, explained
 
 Temperature = Annotated[float, Field(ge=0)]
+TopP = Annotated[float, Field(gt=0, le=1)]
 Dtype = Literal["auto", "float32", "bfloat16", "float16"]
 _Several = (BeforeValidator(lambda value: value if isinstance(value, list) else [value]), Field(min_length=1))
 
@@ -60,6 +61,8 @@ class Model(_Strict):
     label: str = ""
     backend: BackendName = "local"
     mode: Mode = "exact"
+    top_p: TopP = 1.0
+    system: str | None = None
     prefill: str | None = None
     revision: str | None = None
     dtype: Dtype = "auto"
@@ -166,11 +169,11 @@ class GridCell:
     @property
     def variant(self) -> str:
         """Whatever departs from sampling the zero-shot baseline prompt, or ""."""
-        prompt = labels.PROMPTS.get(self.prompt, f"Prompt {Path(self.prompt).name}")
+        prompt = labels.PROMPTS.get(role(self.prompt), f"Prompt {Path(self.prompt).name}")
         sources = {"builtin": "built-in", "train": "training"}
         source = sources.get(self.examples_from, Path(self.examples_from).name)
         departures = {
-            prompt: self.prompt != "baseline",
+            prompt: role(self.prompt) != "baseline",
             f"{self.examples} {source} example{'s' * (self.examples > 1)}": self.examples > 0,
             labels.BEAMS: self.search == "beam",
         }
@@ -178,7 +181,7 @@ class GridCell:
 
     def row(self, method: str) -> str:
         """The label of a method's row. As in the paper, one sample of a prompt goes by the prompt's name."""
-        is_implied = method == labels.BASELINE and self.prompt != "baseline"
+        is_implied = method == labels.BASELINE and role(self.prompt) != "baseline"
         return ", ".join(filter(None, ["" if is_implied else method, self.variant]))
 
     def columns(self) -> dict[str, Any]:
@@ -320,9 +323,10 @@ def _cells(blocks: list[_Block], folder: Path) -> list[GridCell]:
         axes = block.models, block.datasets, block.prompts, block.temperatures, block.seeds
         for model, data, prompt, temperature, seed in product(*axes):
             files = {"name": beside(model.name), "samples": model.samples and beside(model.samples)}
+            title = labels.model_label(model.title, prompt)
             cell = GridCell(
                 model=model.model_copy(update=files),
-                model_label=f"{model.title}, T={temperature:g}" if several else model.title,
+                model_label=f"{title}, T={temperature:g}" if several else title,
                 dataset=beside(data.name, is_data=True),
                 dataset_label=data.label or labels.dataset_label(data.name, data.split),
                 split=data.split,

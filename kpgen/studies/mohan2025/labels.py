@@ -4,6 +4,7 @@ from collections.abc import Collection, Iterable
 from pathlib import Path
 
 from kpgen.aggregation import AGGREGATIONS
+from kpgen.generation.prompts import DEFAULT_PROMPT, REWORDED
 
 CONVENTION = "mohan2025"
 OURS = "This run"
@@ -52,6 +53,11 @@ def dataset_label(dataset: str, split: str) -> str:
         # The paper's input was the tokenized edition.
         return BENCHMARKS[benchmark] + (" (cased)" if dataset == "krapivin" else "")
     return Path(dataset).name + ("" if split == "test" else f" ({split})")
+
+
+def model_label(title: str, prompt: str) -> str:
+    """Under our wording of the prompts, a model has its own group of rows, with its own Baseline."""
+    return f"{title} ({DEFAULT_PROMPT} prompt)" if prompt in REWORDED else title
 
 
 def beams(row: str) -> str:

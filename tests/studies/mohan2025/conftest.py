@@ -35,7 +35,9 @@ def calls(monkeypatch):
                 phrases += [*random.sample(text.split(), 2), f"wrong {number}"]
                 random.shuffle(phrases)
                 rows.append((id_, number, Sample(json.dumps(phrases), -random.random(), 9, "stop")))
-        return samples_table(rows).assign(temperature=1.0 if model == "reasoning" else temperature)
+        table = samples_table(rows).assign(temperature=1.0 if model == "reasoning" else temperature)
+        table.attrs["prompt"] = {"name": prompt or ("own" if model == "tuned" else "topics"), "user": ""}
+        return table
 
     monkeypatch.setattr(kpgen, "generate", generate)
     return made

@@ -7,6 +7,7 @@ import pytest
 from pytest import approx
 
 import kpgen
+from kpgen.evaluation.predictions import predictions_table
 from kpgen.studies import notebook
 from kpgen.studies import run as pipeline
 from kpgen.studies.generation import Parameters
@@ -80,6 +81,24 @@ def test_added_systems_reuse_the_samples_and_are_everywhere(play, calls, own_sys
     pdflatex("\n".join((folder / f"tables/{name}.tex").read_text() for name in tables))
 
 
+def test_top_p_and_the_system_message_reach_the_model(play, calls):
+    play("generation", SAMPLES, limit=1, greedy=False, top_p="0.9", system="Be brief.")
+    assert [(call["top_p"], call["system"]) for call in calls] == [(0.9, "Be brief.")]
+
+
+def test_the_best_ranker_stands_beside_the_merges(play, calls, stored, monkeypatch):
+    def extract(docs, ranker):
+        return predictions_table(
+            docs, phrases=[["graph cuts"], ["parsing" if ranker == "yake" else "charts"]]
+        )
+
+    monkeypatch.setattr(kpgen, "extract", extract)
+    done = play("generation", slice(2), **stored(UNEVEN), ranker="best")
+    assert done.reports["YAKE (best ranker)"]["present/f1@m"] == 100
+    for name in ("table3", "comparison_ranker"):
+        assert "YAKE (best ranker)" in done.run.read(f"tables/{name}.csv").read_text()
+
+
 def test_stored_samples_must_match_the_documents_unless_a_limit_leaves_some_out(play, stored):
     with pytest.raises(ValueError, match=r"missing for 1 id \('b'\)"):
         play("generation", SAMPLES, **stored(UNEVEN[:3]))
@@ -108,10 +127,11 @@ def test_an_export_runs_on_its_records_with_gold(play, calls, write):
 @pytest.mark.parametrize(
     ("settings", "asked", "origin"),
     [
-        ({}, [0.8, 0], {"name": "m", "greedy": True}),
-        ({"temperature": 0}, [0], {"name": "m", "greedy": False}),
+        ({}, [0.8, 0], {"name": "m (topics prompt)", "greedy": True}),
+        ({"model": "tuned"}, [0.8, 0], {"name": "tuned", "greedy": True}),
+        ({"temperature": 0, "prompt": "baseline"}, [0], {"name": "m", "greedy": False}),
         ({"greedy": "false", "prompt": "order"}, [0.8], {"name": "m, Order Control", "greedy": False}),
-        ({"model": "reasoning"}, [0.8, 0], {"name": "reasoning (at T=1)", "greedy": False}),
+        ({"model": "reasoning"}, [0.8, 0], {"name": "reasoning (topics prompt) (at T=1)", "greedy": False}),
     ],
 )
 def test_greedy_is_an_extra_row_only_where_it_is_another_decoding(play, calls, settings, asked, origin):
@@ -122,7 +142,14 @@ def test_greedy_is_an_extra_row_only_where_it_is_another_decoding(play, calls, s
 
 @pytest.mark.parametrize(
     "wrong",
-    [{"prompt": "lenght"}, {"split": "train"}, {"samples": "none.jsonl"}, {"n": 0}, {"rounding": "even"}],
+    [
+        {"prompt": "lenght"},
+        {"split": "train"},
+        {"samples": "none.jsonl"},
+        {"n": 0},
+        {"rounding": "even"},
+        {"ranker": "rake"},
+    ],
 )
 def test_wrong_parameters_fail_at_once(wrong):
     with pytest.raises(ValueError, match=str(*wrong.values())):

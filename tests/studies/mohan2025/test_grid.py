@@ -36,6 +36,15 @@ def test_axes_multiply_and_a_lone_value_is_a_list(grid_file):
     assert [cell.model_label for cell in cells] == ["small, T=0.5"] * 3 + ["small, T=1"] * 3
 
 
+def test_our_wording_of_the_prompts_has_its_own_rows_and_baseline(grid_file):
+    cells = read_grid(grid_file(prompts=["baseline", "topics", "topics-order"])).cells
+    assert [(cell.model_label, cell.row("Baseline")) for cell in cells] == [
+        ("small", "Baseline"),
+        ("small (topics prompt)", "Baseline"),
+        ("small (topics prompt)", "Order Control"),
+    ]
+
+
 def test_more_samples_of_a_cell_replace_fewer(grid_file):
     cells = read_grid(
         grid_file(prompts=["baseline", "order"], n=1, also=[{"prompts": "baseline", "n": 5}])
