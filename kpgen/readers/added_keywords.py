@@ -39,7 +39,8 @@ def new_phrases(phrases: Iterable[str], keywords: Iterable[str]) -> list[str]:
     """The phrases that are not among the keywords yet, as a note can list them."""
     taken, new = {"", *map(_key, keywords)}, []
     for phrase in (" ".join(phrase.replace(";", ",").split()) for phrase in phrases):
-        if _key(phrase) not in taken and _END not in phrase.lower():
+        is_listable = _END not in phrase.lower() and html.unescape(f"{phrase};").endswith(";")
+        if is_listable and _key(phrase) not in taken:
             taken.add(_key(phrase))
             new.append(phrase)
     return new

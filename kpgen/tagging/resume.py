@@ -169,8 +169,12 @@ class Spool:
         rows = zip(*(docs[name].tolist() for name in shaping), strict=True)
         keys = [blake2b(ascii(row).encode(), digest_size=16).hexdigest() for row in rows]
         self._digest.update("".join(keys).encode())
-        filled = ([bool(text.strip()) for text in cleaned[name].tolist()] for name in ("title", "abstract"))
-        batch = SpooledChunk(table, docs, keys, self._repeats.first_ids(cleaned), *filled, originals)
+        has_title, has_abstract = (
+            [bool(text.strip()) for text in cleaned[name].tolist()] for name in ("title", "abstract")
+        )
+        batch = SpooledChunk(
+            table, docs, keys, self._repeats.first_ids(cleaned), has_title, has_abstract, originals
+        )
         pickle.dump(batch, self._file)
         self._batches += 1
         self.records += len(docs)

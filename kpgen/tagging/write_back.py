@@ -111,7 +111,7 @@ class Sources:
                     yield "\t".join(row) + newline  # Web of Science quotes nothing
                 else:
                     is_quoted = (first_line if number else header_line).startswith('"')
-                    quoting = csv.QUOTE_ALL if is_quoted else csv.QUOTE_MINIMAL
+                    quoting: Any = csv.QUOTE_ALL if is_quoted else csv.QUOTE_MINIMAL
                     writer = csv.writer(_Echo(), delimiter=shape.separator, quoting=quoting)
                     yield writer.writerow(row).removesuffix("\r\n") + newline
 

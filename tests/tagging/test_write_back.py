@@ -319,6 +319,25 @@ def test_any_phrase_stays_text_is_never_gold_and_is_replaced_next_time(write, ph
         )
 
 
+@pytest.mark.parametrize("suffix", ["ris", "bib"])
+def test_random_phrases_among_random_keywords_leave_the_gold_as_it_was(write, monkeypatch, suffix):
+    draw = random.Random(0)
+    pieces = ["ash", "Ash", "yew", "é", "1", " ", " ", *',,|{}"\\&%@=<>()[]-', "&amp", "<b>", "\n", ";"]
+
+    def some():
+        ranking = [Phrase("".join(draw.choices(pieces, k=draw.randint(1, 6))), 0.5, False) for _ in range(3)]
+        return Tagged(ranking, [True] * 3)
+
+    monkeypatch.setattr(job, "CHUNK", 500)
+    monkeypatch.setattr(Tagger, "each", lambda self, docs: [some() for _ in range(len(docs))])
+    own = [draw.sample(["Ash", "yew ash", "Ash, yew", "oak"], draw.randint(0, 3)) for _ in range(300)]
+    table = pd.DataFrame({"title": [f"Tree {at}" for at in range(300)], "keywords": own})
+    source = write("in.jsonl", table.to_json(orient="records", lines=True))
+    for out in (f"once.{suffix}", f"twice.{suffix}"):
+        assert len((rispy.loads if suffix == "ris" else entries)(tag(source, out))) == 300
+        assert gold(source := out) == own
+
+
 LISTED = note("KW", "wax; Neoplasms, Lung; R&D")
 HTML = LISTED.replace("&", "&amp;")
 # As reference managers export what they imported: sorted, re-cased, split at commas, with joined notes.
