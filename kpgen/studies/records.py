@@ -10,6 +10,7 @@ from kpgen.corpus.loading import check_source, is_name
 from kpgen.readers.listing import list_files
 from kpgen.studies.dataset import DatasetParameters
 from kpgen.studies.parameters import File
+from kpgen.tagging import phrase_map
 from kpgen.tagging.tag import Tagger, settings_among
 from kpgen.tagging.term_lists import file_or_terms
 
@@ -35,6 +36,7 @@ class Parameters(DatasetParameters):
     exclude: tuple[str, ...] = ()
     vocabulary: File | None = None
     keep_unlisted: bool = False
+    map_size: int = phrase_map.SIZE
     table_format: Literal["xlsx", "csv", "tsv", "jsonl"] = "xlsx"
 
     @field_validator("dataset")
@@ -51,6 +53,7 @@ class Parameters(DatasetParameters):
             check_source(self.dataset, self.split)
         else:
             list_files(self.dataset)
+        phrase_map.check_size(self.map_size)
         Tagger(**self.settings)
         return self
 

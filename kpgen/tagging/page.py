@@ -13,8 +13,8 @@ from markupsafe import Markup
 
 import kpgen
 from kpgen.tagging import trends
+from kpgen.tagging.drawing import colour, label, placed
 from kpgen.tagging.highlight import TEMPLATES
-from kpgen.tagging.map_labels import label, placed
 from kpgen.tagging.phrase_map import PhraseMap
 
 if TYPE_CHECKING:
@@ -25,13 +25,14 @@ FRAMES = {
     "wide": (960, 640),
     "narrow": (340, 620),
 }  # the map's, in pixels: on a desk or on paper, and a phone
-_COLOURS, _SHADES = 12, 8  # that the style sheet has
+_SHADES = 8  # that the style sheet has
 _BATCH = 500  # records in one element of the page
 
 
 def parts(overview: "Overview", phrase_map: PhraseMap) -> Iterator[str]:
     """The page in parts, so that its records never all lie in memory."""
     style, script = _source("report.css"), _source("search.js", "records.js", "report.js")
+    style += "".join(f".c{n} {{ --c: {colour(n)}; }}\n" for n in phrase_map.phrases["cluster"].unique())
     changes, periods = overview.changes(), overview.periods()
     shown = {
         direction: rows.head(TOP_CHANGES) for direction, rows in changes.groupby("direction", sort=False)
@@ -51,7 +52,6 @@ def parts(overview: "Overview", phrase_map: PhraseMap) -> Iterator[str]:
         map=phrase_map,
         drawings={name: _drawing(phrase_map, *frame) for name, frame in FRAMES.items() if phrase_map},
         clusters=phrase_map.clusters().to_dict("records"),
-        colours=_COLOURS,
         compared=changes.attrs,
         changes={direction: rows.to_dict("records") for direction, rows in shown.items()},
         reach=max((rows[["low", "high"]].abs().max(axis=None) for rows in shown.values()), default=1),
@@ -76,6 +76,7 @@ def _drawing(phrase_map: PhraseMap, width: int, height: int) -> dict[str, Any]:
     lines = [label(phrase).splitlines() for phrase in phrases["phrase"]]
     font, radius = 11 + 4 * weight, 2 + min(20, width / 30) * weight
     boxes = phrases.assign(
+        y=-phrases["y"],  # it runs down a page
         lines=lines,
         font=font,
         radius=radius,

@@ -19,7 +19,8 @@ FEWEST_RECORDS, FEWEST_PHRASES = 30, 10
 FILES = ("map.txt", "network.txt")
 _PHRASES = ["phrase", "records", "cluster", "x", "y", "year"]
 _LINKS = ["source", "target", "records", "strength"]
-_STARTS = 10  # Louvain's result depends on the order in which it visits the phrases
+# Louvain's result depends on the order in which it visits the phrases, so the best of many starts is taken.
+_STARTS, _LINKS_VISITED = 100, 200_000
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -163,7 +164,7 @@ def _clusters(strength: np.ndarray, resolution: float, seed: int) -> np.ndarray:
     graph = nx.from_numpy_array(strength)
     starts = (
         nx.community.louvain_communities(graph, resolution=resolution, seed=_STARTS * seed + start)
-        for start in range(_STARTS)
+        for start in range(np.clip(_LINKS_VISITED // graph.size(), 3, _STARTS))
     )
     best = max(starts, key=lambda groups: nx.community.modularity(graph, groups, resolution=resolution))
     cluster = np.zeros(len(graph), int)

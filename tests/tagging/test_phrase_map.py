@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 
 import kpgen
 from kpgen.cli import main
-from kpgen.tagging.map_labels import placed
+from kpgen.tagging.drawing import placed
 from kpgen.tagging.phrase_map import commonest
 
 BIRDS = ["birds", "nests", "eggs", "song", "flight", "1,4-dioxane"]

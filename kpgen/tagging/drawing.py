@@ -1,12 +1,21 @@
-"""Fit a map into a frame so that no label covers another, for the report and for figures."""
+"""What the report's map and a figure's share: colours, and places where no label covers another."""
 
 import textwrap
 
 import numpy as np
 import pandas as pd
 
+# Okabe and Ito's colours, then others that stand apart from them. Any further cluster is grey.
+COLOURS = (
+    *("#0072b2", "#e69f00", "#009e73", "#d55e00", "#56b4e9", "#cc79a7", "#7a5cc4"),
+    *("#999933", "#a32c63", "#5fcbb8", "#8c613c", "#ddcc77", "#a9b2be"),
+)
 _STEPS = 200  # of the grid on which places are tried, along the frame's longer side
 _FURTHEST = 0.2  # of that side. A phrase that had to move further would seem to belong elsewhere
+
+
+def colour(cluster: int) -> str:
+    return COLOURS[min(cluster, len(COLOURS)) - 1]
 
 
 def label(phrase: str) -> str:
