@@ -26,6 +26,7 @@ class Parameters(DatasetParameters):
     style: str | None = None
     method: str | None = None
     learn: bool = False
+    fill: bool = False
     device: str = Tagger.device
     any_language: bool = False
     top: PositiveInt | None = None
@@ -37,7 +38,7 @@ class Parameters(DatasetParameters):
     vocabulary: File | None = None
     keep_unlisted: bool = False
     map_size: int = phrase_map.SIZE
-    table_format: Literal["xlsx", "csv", "tsv", "jsonl"] = "xlsx"
+    table_format: Literal["xlsx", "csv", "tsv", "jsonl", "ris", "bib"] = "xlsx"
 
     @field_validator("dataset")
     @classmethod
@@ -64,6 +65,10 @@ class Parameters(DatasetParameters):
     def is_whole_files(self) -> bool:
         """Whether `tag_files` can read the dataset as it is, unlike a benchmark or a subset."""
         return not (self.limit or (isinstance(self.dataset, str) and is_name(self.dataset)))
+
+    @property
+    def long_format(self) -> str:
+        return "csv" if self.table_format in ("ris", "bib") else self.table_format
 
     @property
     def columns(self) -> dict[str, Any]:

@@ -14,11 +14,25 @@ _STYLES = {
     "author": "that has learned from other papers which few central terms authors tend to list",
     "reader": "that has learned from other papers which terms an indexer tends to list",
 }
+MERGING = (
+    "Variants of a phrase are merged into one term: singular and plural, spellings, and an acronym with the "
+    "long form that the texts give it."
+)
 _NAMED_EXCLUSIONS = 30
 
 
 def describe(tagger: "Tagger", controls: "Controls", had_samples: bool) -> list[str]:
     return [*_method(tagger, had_samples), *_controls(controls)]
+
+
+def with_own_keywords(description: list[str], kept: int, filled: int) -> list[str]:
+    """The `description` of a run that only `filled` the records without keywords."""
+    mixed = (
+        f"The keywords that came with {counted(kept, 'record')} were kept, and are counted together with the "
+        f"phrases that software chose for the other {filled:,} from their titles and abstracts. Some of those "
+        "will be wrong. Apart from the merging of terms, the following applies to them alone."
+    )
+    return [mixed, *description[1:]] if kept else description
 
 
 def _method(tagger: "Tagger", had_samples: bool) -> Iterator[str]:
@@ -47,10 +61,17 @@ def _method(tagger: "Tagger", had_samples: bool) -> Iterator[str]:
 
 
 def _controls(controls: "Controls") -> Iterator[str]:
-    if controls.vocabulary_name is not None:
+    if controls.thesaurus:
+        yield (
+            f"Phrases were merged or dropped as listed in the thesaurus {controls.vocabulary_name}".strip()
+            + "."
+        )
+    elif controls.vocabulary_name is not None:
         others = "other phrases were kept" if controls.keep_unlisted else "nothing else was allowed"
         name = f"the vocabulary {controls.vocabulary_name}" if controls.vocabulary_name else "a vocabulary"
         yield f"Synonyms were replaced by the preferred terms of {name}, and {others}."
+    if not controls.thesaurus and not controls.only_listed:
+        yield MERGING
     if excluded := list(dict.fromkeys(controls.excluded)):
         more = f", and {len(excluded) - _NAMED_EXCLUSIONS:,} more" * (len(excluded) > _NAMED_EXCLUSIONS)
         yield f"These terms were left out on request: {'; '.join(excluded[:_NAMED_EXCLUSIONS])}{more}."

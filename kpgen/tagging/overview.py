@@ -19,6 +19,7 @@ from kpgen.evaluation.predictions import Predictions
 from kpgen.names import check_count, check_name
 from kpgen.tagging import page, trends
 from kpgen.tagging.concepts import terms_for
+from kpgen.tagging.description import MERGING
 from kpgen.tagging.duplicates import Repeats, scratch_database
 from kpgen.tagging.highlight import Highlighted, MarkedRecord, counted, marked_records
 from kpgen.tagging.phrase_map import SIZE, PhraseMap, check_size, commonest, phrase_map
@@ -198,7 +199,9 @@ def overview(docs: pd.DataFrame | list[str], predictions: Predictions, method: s
     """
     title = getattr(docs, "attrs", {}).get("name", "the collection")
     said = {"method": method} if method else getattr(predictions, "attrs", {})
-    found = Overview(title, said.get("method", ""), said.get("description", ()))
+    method = said.get("method", "")
+    origin = f"They come from {method}." if method else "They were supplied with the records."
+    found = Overview(title, method, said.get("description", [origin, MERGING]))
     docs = as_documents(docs)
     records = marked_records(docs, predictions)
     # Repeats count towards the term, so that it is the same as in the tagged table.

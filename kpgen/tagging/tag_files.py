@@ -21,6 +21,7 @@ from kpgen.corpus.files import read_records
 from kpgen.readers.columns import Columns, layout
 from kpgen.readers.listing import Paths, as_paths
 from kpgen.tagging import export, phrase_map, write_back
+from kpgen.tagging.description import with_own_keywords
 from kpgen.tagging.export import TaggedRow
 from kpgen.tagging.highlight import counted, marked
 from kpgen.tagging.overview import Overview
@@ -329,14 +330,15 @@ class _FinishedJob:
     def overview(self, inputs: list[Path]) -> Overview:
         names = [path.resolve().name for path in inputs]
         title = ", ".join(names[:3]) + (f" and {len(names) - 3:,} more" if len(names) > 3 else "")
-        overview = Overview(title, self.summary.method, self._description)
+        overview = Overview(title, self.summary.method)
+        kept = 0
         for batch in self._spool:
-            results = self._spelt(batch)
+            results, keeps = self._spelt(batch), flags(batch.docs, KEEPS)
             phrases = ([(phrase.text, phrase.offsets or ()) for phrase in tagged.cut] for tagged in results)
-            notes = map(
-                note, results, batch.repeats, batch.has_title, batch.has_abstract, flags(batch.docs, KEEPS)
-            )
+            notes = map(note, results, batch.repeats, batch.has_title, batch.has_abstract, keeps)
             overview.add(marked(batch.docs, phrases, notes), batch.repeats)
+            kept += sum(own and not repeat for own, repeat in zip(keeps, batch.repeats, strict=True))
+        overview.description = with_own_keywords(self._description, kept, overview.records - kept)
         return overview
 
     def _spelt(self, batch: SpooledChunk) -> list[Tagged]:

@@ -128,6 +128,16 @@ def test_the_command_writes_the_map_and_never_reads_it_back_as_records(command, 
     assert "at most 2 phrases" in page
 
 
+def test_the_report_of_a_filled_export_says_whose_keywords_it_counts(command, tmp_path):
+    export = records().drop(columns="keyphrases").assign(keywords=["tea"] * 4 + [""] * 50)
+    export.to_csv("in/export.csv", index=False)
+    assert command("--fill", "--report", "report.html") == 0
+    page = (tmp_path / "report.html").read_text("utf-8")
+    assert "came with 4 records were kept" in page
+    assert "chose for the other 50" in page
+    assert "not the authors" not in page
+
+
 @pytest.mark.parametrize(
     ("options", "message"),
     [

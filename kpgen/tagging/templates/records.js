@@ -87,6 +87,7 @@ function explained({ note, names }) {
     part
       .replace(/^unreadable: (.*)/, "the method cannot read this text ($1)")
       .replace(/^partly unreadable: (.*)/, "the method cannot read part of this text ($1)")
+      .replace(/^has keywords/, "these keywords came with the record")
       .replace(/^empty samples/, "the language model proposed nothing"),
   );
   if (!names.length) said.unshift("no phrases");
