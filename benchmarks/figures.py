@@ -1,12 +1,14 @@
 """Run the studies that the docs report, and write figures/ from their runs.
 
-python benchmarks/figures.py [FOLDER]...
+python benchmarks/figures.py [FOLDER | FOLDER=DATASET]...
 
 Each folder of figures/ gets a run's tables and figures, and its executed notebooks without benchmark
-text, progress bars or local paths. Samples come from the store, or are drawn.
+text, progress bars or local paths. Samples come from the store, or are drawn. `records` needs a
+collection's file, as in `records=export.ris`, and is skipped without one.
 """
 
 import os
+import re
 import shutil
 import sys
 import tempfile
@@ -30,7 +32,7 @@ RUNS: dict[str, tuple[str, dict[str, Any]]] = {
     "experiments-sample": ("experiments", {}),
     "extraction": ("extraction", {"dataset": "all", "model": None}),
     "selection": ("selection", {"dataset": "inspec", "style": "author", "limit": 100, "train_limit": 96}),
-    "records": ("records", {}),
+    "records": ("records", {"dataset": None}),
     "extending": ("extending", {}),
     "errors": ("errors", {}),
     "finetuning": (
@@ -58,6 +60,8 @@ def for_browsing(notebook: Any, on_sample: bool) -> Any:
         tags = cell.metadata.get("tags", [])
         cell.source = cell.source.replace(str(DATA / LLAMA), f"$KPGEN_DATA/{LLAMA}")
         cell.metadata = {"tags": tags} if tags else {}  # the rest is timings
+        if "injected-parameters" in tags:
+            cell.source = re.sub(r'"/[^"]*/', '"', cell.source)  # a file keeps only its name
         if cell.cell_type == "code":
             shown = [] if "shows-text" in tags and not on_sample else cell.outputs
             cell.outputs = [output for output in shown if output.get("name") != "stderr"]
@@ -69,7 +73,12 @@ def for_browsing(notebook: Any, on_sample: bool) -> Any:
 
 
 if __name__ == "__main__":
-    for name in [check_name("folder", name, RUNS) for name in sys.argv[1:]] or RUNS:
-        (plan,) = run.plan(*RUNS[name])
+    wanted = [argument.partition("=")[::2] for argument in sys.argv[1:] or RUNS]
+    for name, dataset in [(check_name("folder", name, RUNS), dataset) for name, dataset in wanted]:
+        study, values = RUNS[name]
+        if not (dataset or values.get("dataset", "sample")):
+            print(f"Skipped {name}, which needs a file of records: {name}=FILE.", file=sys.stderr)
+            continue
+        (plan,) = run.plan(study, values | ({"dataset": dataset} if dataset else {}))
         run.execute(plan)
         publish(plan.parameters.folder, FIGURES / name, on_sample=not plan.given)

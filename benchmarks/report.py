@@ -8,10 +8,12 @@ lost in the time of tagging. That is measured apart, with the default style. Tim
 """
 
 import argparse
+import re
 import shutil
 import statistics
 import tempfile
 import time
+import warnings
 from pathlib import Path
 from unittest.mock import patch
 
@@ -22,8 +24,10 @@ from playwright.sync_api import sync_playwright
 import kpgen
 from kpgen.tagging.tag import Tagger
 from kpgen.tagging.tagged import Phrase, Tagged
+from kpgen.text.stemming import stem
 
 FLAGS = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-quic"]
+WORD = re.compile(r"[^\W_]+")
 QUERIES = ["a", "neural", "neural network control", '"clinical trial"', "learn*", "AI", "zebrafish"]
 FILTER = "filter => { go(filter); return document.body.offsetHeight; }"  # up to the finished layout
 
@@ -39,13 +43,16 @@ def collect(files: list[str], sizes: list[int], folder: Path) -> None:
 
 
 def keywords(_: Tagger, docs: pd.DataFrame) -> list[Tagged]:
+    for text in docs["title"] + " " + docs["abstract"]:
+        for word in WORD.findall(text.lower()):
+            stem(word)  # as a style does, which leaves the stems for the report to reuse
     return [Tagged([Phrase(text, 1, True) for text in own], [True] * len(own)) for own in docs["keyphrases"]]
 
 
 def run(source: Path, extras: bool, each=keywords) -> tuple[float, float]:
     outputs = {"report": source.with_suffix(".html"), "map": source.with_suffix("")} if extras else {}
     began = time.process_time()
-    with patch.object(Tagger, "each", each):
+    with patch.object(Tagger, "each", each), warnings.catch_warnings(action="ignore"):
         kpgen.tag_files(source, source.with_suffix(".csv"), progress=False, **outputs)
     return time.process_time() - began, 1024 * peak_gib()
 

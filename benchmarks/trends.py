@@ -39,9 +39,9 @@ if __name__ == "__main__":
             real.append(findings(drawn)[1])
             shuffled.append(findings([r._replace(year=y) for r, y in zip(drawn, years, strict=True)])[1])
         agree = sum((found * whole[found.index] > 0).sum() for found in real)
+        some, chance = (sum(len(found) > 0 for found in draws) for draws in (real, shuffled))
         print(
-            f"{size:,} of {len(records):,} records, {DRAWS} draws: {sum(len(found) > 0 for found in real)} have "
-            f"a finding, and {agree:,} of all {sum(map(len, real)):,} findings agree. With the years shuffled, "
-            f"{sum(len(found) > 0 for found in shuffled)} have one.",
+            f"{size:,} of {len(records):,} records: {some} of {DRAWS} draws have a finding, and {agree:,} of "
+            f"all {sum(map(len, real)):,} findings agree. With the years shuffled, {chance} draws have one.",
             flush=True,
         )

@@ -28,9 +28,9 @@ def describe(tagger: "Tagger", controls: "Controls", had_samples: bool) -> list[
 def with_own_keywords(description: list[str], kept: int, filled: int) -> list[str]:
     """The `description` of a run that only `filled` the records without keywords."""
     mixed = (
-        f"The keywords that came with {counted(kept, 'record')} were kept, and are counted together with the "
-        f"phrases that software chose for the other {filled:,} from their titles and abstracts. Some of those "
-        "will be wrong. Apart from the merging of terms, the following applies to them alone."
+        f"The keywords that came with {counted(kept, 'record')} were kept. They are counted together with "
+        f"the phrases that software chose for the other {filled:,} from their titles and abstracts, of which "
+        "some will be wrong. Apart from the merging of terms, the following applies to those alone."
     )
     return [mixed, *description[1:]] if kept else description
 

@@ -5,7 +5,7 @@ import sys
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
-from functools import partial
+from functools import lru_cache, partial
 from hashlib import sha256
 from pathlib import Path
 from tempfile import TemporaryFile
@@ -115,13 +115,14 @@ def tag_files(
         if out is not None and export.is_table(out):
             export.check_limits(out, spool)
         tagger.survey(batch.docs for batch in spool)  # first, so that the fingerprint covers what was learned
-        detailed = not (sources.format or export.is_table(out or "")) or bool(long or overview)
+        uncut = out is not None and not (sources.format or export.is_table(out))
+        details = uncut, bool(uncut or long or overview)
         outputs = [table.resolve() for table in tables]
-        job = kpgen.__version__, spool.fingerprint, tagger.fingerprint, outputs, detailed
+        job = kpgen.__version__, spool.fingerprint, tagger.fingerprint, outputs, details
         run = sha256(ascii(job).encode()).hexdigest()
         # The sample store resumes a model's work, and it alone knows whether the model is still the same.
         with open_journal(folder, run, resume=tagger.model is None) as done:
-            _tag_the_rest(spool, tagger, detailed, done, progress, spread)
+            _tag_the_rest(spool, tagger, details, done, progress, spread)
             results = _FinishedJob(spool, done, tagger, columns)
             if out is not None:
                 results.write(out, sources)
@@ -141,7 +142,7 @@ def _files_among(options: dict[str, Any]) -> list[Path]:
 
 
 def _tag_the_rest(
-    spool: Spool, tagger: Tagger, detailed: bool, done: Journal, progress: bool, spread: Spread
+    spool: Spool, tagger: Tagger, details: tuple[bool, bool], done: Journal, progress: bool, spread: Spread
 ) -> None:
     if progress and len(done):
         print(f"Resuming: {len(done):,} records were tagged before.", file=sys.stderr)
@@ -154,18 +155,19 @@ def _tag_the_rest(
                 yield new
 
     with tqdm(total=spool.records, unit=" records", leave=False, disable=None if progress else True) as bar:
-        for results in spread(partial(_by_key, tagger, detailed), pending()):
+        for results in spread(partial(_by_key, tagger, *details), pending()):
             done.update(results)
             bar.update(len(results))
 
 
-def _by_key(tagger: Tagger, detailed: bool, docs: pd.DataFrame) -> dict[str, Tagged]:
-    """Unless an output is `detailed`, it has no use for offsets or the uncut ranking."""
+def _by_key(tagger: Tagger, uncut: bool, offsets: bool, docs: pd.DataFrame) -> dict[str, Tagged]:
+    """Only some outputs have a use for the `uncut` ranking, or for `offsets`."""
     keeps = pd.Series(flags(docs, KEEPS), docs.index)
     own, others = docs[keeps], docs[~keeps]
     docs, results = pd.concat([own, others]), own_keywords_as_results(own)
     results += tagger.each(others.reset_index(drop=True)) if len(others) else []
-    kept = located(docs, results, only_cut=True) if detailed else map(Tagged.only_cut, results)
+    results = results if uncut else [tagged.only_cut() for tagged in results]
+    kept = located(docs, results, only_cut=True) if offsets else results
     return dict(zip(docs.index, kept, strict=True))
 
 
@@ -274,6 +276,7 @@ class _FinishedJob:
         self._spool, self._journal, self._columns = spool, journal, columns
         self.summary = Summary("", learned=tagger.learned, could_learn=tagger.chosen.style is not None)
         self.concepts = tagger.concepts()
+        self._term_of = lru_cache(2**18)(self.concepts.of)  # each output asks again
         had_samples = False
         for batch in spool:
             results = [journal[key] for key in batch.keys]
@@ -342,4 +345,4 @@ class _FinishedJob:
         return overview
 
     def _spelt(self, batch: SpooledChunk) -> list[Tagged]:
-        return [self._journal[key].merged(self.concepts.of) for key in batch.keys]
+        return [self._journal[key].merged(self._term_of) for key in batch.keys]

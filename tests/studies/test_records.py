@@ -48,6 +48,30 @@ def test_the_notebook_does_the_whole_job_on_an_export(values):
     assert any("for phones." in output.get("data", {}).get("text/html", "") for output in outputs)
 
 
+def test_the_notebook_draws_a_map_and_the_changes_of_a_larger_collection(values):
+    topics = [
+        f"{field} {kind}"
+        for field in ("bird", "star")
+        for kind in ("maps", "names", "songs", "counts", "age")
+    ]
+    lists = [[topics[n // 40 * 5 + (n + step) % 5] for step in (0, 1)] for n in range(80)]
+    lists[0].append("star maps")
+    records = pd.DataFrame({"id": range(80), "year": [2019] * 40 + [2021] * 40, "phrases": lists})
+    records.assign(title=records["id"], abstract="Text.").drop(columns="phrases").to_csv(
+        values["dataset"], index=False
+    )
+    records.to_json(values["samples"], orient="records", lines=True)
+    run = executed_run(values | {"table_format": "ris"})
+    assert pd.read_csv(run.folder / "map.csv")["cluster"].value_counts().tolist() == [5, 5]
+    assert pd.read_csv(run.folder / "changes.csv")["direction"].value_counts().to_dict() == {
+        "rose": 5,
+        "fell": 5,
+    }
+    assert {path.stem for path in run.folder.glob("*.pdf")} == {"map", "changes", "trend"}
+    assert len((run.folder / "vosviewer" / "map.txt").read_text(encoding="utf-8").splitlines()) == 11
+    assert "KW  - bird maps" in (run.folder / "tagged.ris").read_text(encoding="utf-8")
+
+
 def test_other_systems_stand_beside_the_method_on_a_subset(values, tmp_path):
     pytest.importorskip("en_core_web_sm")
     (tmp_path / "mine.py").write_text("def longest(candidates):\n    return [len(c) for c in candidates]\n")
