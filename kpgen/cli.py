@@ -128,8 +128,9 @@ def _add_tag(commands: Any) -> None:
     add("--max-words", type=int, metavar="N", help="the most words in a phrase")
     add("--present-only", action="store_true", help="only phrases that occur in the text")
     add("--exclude", action="append", default=[], metavar="FILE|TERMS", help="terms to leave out: 'a; b'")
-    add("--vocabulary", metavar="FILE", help="give only these terms, with their synonyms mapped to them")
+    add("--vocabulary", metavar="FILE", help="give only these terms: a list, a table, SKOS or an Annif file")
     add("--keep-unlisted", action="store_true", help="keep phrases that the vocabulary lacks too")
+    add("--label-language", metavar="CODE", help="the language of a SKOS or Annif vocabulary's terms: en, de")
     _add_columns(parser)
 
 

@@ -45,7 +45,10 @@ def test_the_core_stands_alone_and_only_the_command_imports_the_studies():
 
 def test_every_library_that_is_imported_is_declared():
     project = tomllib.loads((PACKAGE.parent / "pyproject.toml").read_text())["project"]
-    requirements = [*project["dependencies"], *project["optional-dependencies"]["ray"]]
+    requirements = [
+        *project["dependencies"],
+        *(line for name in ("ray", "skos") for line in project["optional-dependencies"][name]),
+    ]
     declared = {re.match(r"[\w-]+", line)[0].lower() for line in requirements}
     homes = packages_distributions()
     libraries = {name.partition(".")[0] for _, name, _ in imports()} - {"kpgen", *sys.stdlib_module_names}

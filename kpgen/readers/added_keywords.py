@@ -7,7 +7,7 @@ sort keywords, join notes, and change case and markup, so none of that matters t
 import html
 import re
 import unicodedata
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 import pandas as pd
@@ -15,6 +15,8 @@ import pandas as pd
 from kpgen.readers.columns import plain
 
 _END = "(end of list)"
+_URI = re.compile(r"\s*\{?\[\}?URI\s[^\]]*\]\}?", re.IGNORECASE)  # BibTeX exports may brace a bracket
+NO_URIS: Mapping[str, str] = {}
 NOTE = re.compile(
     r"Keywords\s+added\s+by\s+kpgen\s+to\s+(?P<field>[^:]{1,200}):(?P<list>.*?)(?:\(end\s+of\s+list\)|\Z)",
     re.IGNORECASE | re.DOTALL,
@@ -26,13 +28,15 @@ SEMICOLON = r"(?<!&amp)(?<!&lt)(?<!&gt)(?<!&quot)(?<!&#\d\d);"
 _MARKUP = re.compile(r"\\[a-zA-Z]+|</?[a-z]+ ?/?>|[^\w+#]|_")
 
 
-def note(field: str, phrases: Sequence[str]) -> str:
-    return f"Keywords added by kpgen to {re.sub('[_:]', ' ', field)}: {'; '.join(phrases)} {_END}"
+def note(field: str, phrases: Sequence[str], uris: Mapping[str, str] = NO_URIS) -> str:
+    """A term's URI stands in square brackets, since a note may be shown as HTML."""
+    items = (f"{p} [URI {uris[p].replace(']', '%5D')}]" if p in uris else p for p in phrases)
+    return f"Keywords added by kpgen to {re.sub('[_:]', ' ', field)}: {'; '.join(items)} {_END}"
 
 
 def listed(match: re.Match[str]) -> list[str]:
     """The phrases of a `NOTE`."""
-    return html.unescape(match["list"]).split(";")
+    return html.unescape(_URI.sub("", match["list"])).split(";")
 
 
 def new_phrases(phrases: Iterable[str], keywords: Iterable[str]) -> list[str]:

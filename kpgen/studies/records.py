@@ -37,6 +37,7 @@ class Parameters(DatasetParameters):
     exclude: tuple[str, ...] = ()
     vocabulary: File | None = None
     keep_unlisted: bool = False
+    label_language: str | None = None
     map_size: int = phrase_map.SIZE
     table_format: Literal["xlsx", "csv", "tsv", "jsonl", "ris", "bib"] = "xlsx"
 

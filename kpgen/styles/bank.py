@@ -154,6 +154,12 @@ class Neighbours:
 
     def votes(self, stems: np.ndarray, copies: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The keywords of the most similar other records, nearest first, each with its record's cosine."""
+        nearest, cosines = self.nearest(stems, copies)
+        rows, owner = _ranges(self.arrays["keyword_bounds"], nearest)
+        return rows, cosines[owner]
+
+    def nearest(self, stems: np.ndarray, copies: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """The most similar records that are not `copies`, nearest first, and their cosines."""
         arrays = self.arrays
         distinct, counts = np.unique(stems, return_counts=True)
         at = np.searchsorted(arrays["vocabulary"], distinct).clip(max=len(arrays["vocabulary"]) - 1)
@@ -165,8 +171,8 @@ class Neighbours:
         cosines = np.bincount(arrays["records"][entries], products, len(arrays["marks"]))
         cosines[copies] = 0
         nearest = np.argsort(-cosines, kind="stable")[:NEIGHBOURS]
-        rows, owner = _ranges(arrays["keyword_bounds"], nearest[cosines[nearest] > 0])
-        return rows, cosines[nearest[owner]]
+        nearest = nearest[cosines[nearest] > 0]
+        return nearest, cosines[nearest]
 
 
 class Proposals(NamedTuple):

@@ -39,14 +39,15 @@ class _Settled(NamedTuple):
 class Concepts:
     """Learns a collection's terms from its records and their phrases, in any order and any chunks.
 
-    A term is always a phrase that some record was given, so it has passed the user's controls.
-
     fixed: terms to leave as they are, such as a vocabulary's.
     only_case: merge nothing but capitals, since the user has said what else to merge.
+    allows: which terms may replace a phrase that it allows. A record's own keywords passed no such test.
     """
 
-    def __init__(self, fixed: Container[str] = (), only_case: bool = False) -> None:
-        self._fixed, self._only_case = fixed, only_case
+    def __init__(
+        self, fixed: Container[str] = (), only_case: bool = False, allows: Callable[[str], bool] = bool
+    ) -> None:
+        self._fixed, self._only_case, self._allows = fixed, only_case, allows
         self._spellings = Spellings(_case_key if only_case else spelling_key)
         self._database = scratch_database(self, _SCHEMA)
         self._settled: _Settled | None = None
@@ -76,7 +77,8 @@ class Concepts:
         if phrase in self._fixed:
             return phrase
         spelling = self._spellings.of(phrase)
-        return self._settle().merges.get(spelling, spelling)
+        term = self._settle().merges.get(spelling, spelling)
+        return term if term == spelling or self._allows(term) or not self._allows(spelling) else spelling
 
     def changes(self) -> Iterator[tuple[str, str]]:
         """Each phrase that was added and is not its own term, with that term."""

@@ -1,5 +1,7 @@
 """From a method's whole rankings to the phrases that the user asked for: map, filter and cut."""
 
+import warnings
+from collections.abc import Sequence
 from functools import lru_cache, partial
 from itertools import compress
 from pathlib import Path
@@ -13,16 +15,18 @@ from kpgen.names import check_count
 from kpgen.tagging.concepts import Concepts
 from kpgen.tagging.methods import DEFAULT_TOP, Method, first
 from kpgen.tagging.tagged import Phrase, Tagged, located
-from kpgen.tagging.term_lists import read_entries, read_terms
+from kpgen.tagging.term_lists import read_subjects, read_terms
 from kpgen.tagging.thesaurus import read_thesaurus
 from kpgen.tagging.vocabulary import Exclusions, Vocabulary
 from kpgen.text.tokens import is_unspaced
 
 if TYPE_CHECKING:
+    from kpgen.tagging.indexing import Indexer
     from kpgen.tagging.tag import Tagger
 
 # Present and absent phrases kept of a ranking: enough for @10, though conventions differ on which are which.
 DEPTH = 20
+_FEWEST_TERMS, _LEAST_SCORE = 3, 0.05
 
 
 class Controls:
@@ -44,27 +48,71 @@ class Controls:
             raise ValueError(
                 "keep_unlisted keeps the phrases that a vocabulary lacks. Give a vocabulary too."
             )
+        if settings.label_language is not None and settings.vocabulary is None:
+            raise ValueError("label_language chooses among a vocabulary's labels. Give a vocabulary too.")
+
+    def read_terms(self, settings: "Tagger", languages: Sequence[str]) -> None:
+        """Load the user's lists, once the method has said which `languages` its texts are in."""
         options = dict(vars(self))
-        self.thesaurus = read_thesaurus(settings.vocabulary) if self.keep_unlisted else None
-        entries = None if settings.vocabulary is None or self.thesaurus else read_entries(settings.vocabulary)
+        self.thesaurus = read_thesaurus(settings.vocabulary)
+        if self.thesaurus and not self.keep_unlisted:
+            self.thesaurus = None
+            warnings.warn(
+                "Only the thesaurus's terms are given. For the others, add --keep-unlisted.", stacklevel=2
+            )
+        entries = None
+        if settings.vocabulary is not None and not self.thesaurus:
+            entries = read_subjects(settings.vocabulary, settings.label_language, languages)
         excluded = sorted(read_terms(settings.exclude, entries or ()))
         self.identity = repr((options, excluded, entries, self.thesaurus and self.thesaurus.merges))
         self.excluded, self._excluded = excluded, Exclusions(excluded)
         file = settings.vocabulary if isinstance(settings.vocabulary, str | Path) else ""
         self.vocabulary_name = None if settings.vocabulary is None else Path(file).name
         self._vocabulary = None if entries is None else Vocabulary(entries, self._excluded)
+        self.uris = self._vocabulary.uris if self._vocabulary else {}
+        self.indexer: Indexer | None = None
 
-    def applied(self, rankings: list[list[Phrase]], docs: pd.DataFrame, method: Method) -> list[Tagged]:
+    def learn(self, docs: pd.DataFrame, method: Method) -> "Indexer":
+        """Learn from readable documents' keywords which of the vocabulary's terms to assign."""
+        from kpgen.tagging.indexing import Indexer  # slow to import
+
+        assert self._vocabulary
+        self.indexer = Indexer(
+            docs, self._vocabulary, lambda some: self._listed(method.rank(some, None), some, method)
+        )
+        return self.indexer
+
+    def applied(
+        self, rankings: list[list[Phrase]], docs: pd.DataFrame, as_read: pd.DataFrame, method: Method
+    ) -> list[Tagged]:
         """The result for each ranking. `docs` hold the user's own text, where a vocabulary's terms stand."""
         if self.thesaurus:
             results = located(docs, [Tagged(ranking, [True] * len(ranking)) for ranking in rankings])
             return list(map(partial(self._renamed, method), results, docs["abstract"].tolist()))
-        if self._vocabulary:
-            pairs = zip(rankings, read_fields(docs), strict=True)
-            # A style's list leaves out pieces on purpose, so they must not come back in their whole's place.
-            borrow = self.only_listed or method.style is None
-            rankings = [self._vocabulary.applied(*pair, self.keep_unlisted, borrow) for pair in pairs]
+        rankings = self._listed(rankings, docs, method)
+        if self.indexer and method.style:
+            rankings = self.indexer.ranked(as_read, rankings)
         return [self._cut(self._filtered(ranking), method) for ranking in rankings]
+
+    def _listed(self, rankings: list[list[Phrase]], docs: pd.DataFrame, method: Method) -> list[list[Phrase]]:
+        if not self._vocabulary:
+            return rankings
+        pairs = zip(rankings, read_fields(docs), strict=True)
+        # A style's list leaves out pieces on purpose, so they must not come back in their whole's place.
+        borrow = self.only_listed or method.style is None
+        return [self._vocabulary.applied(*pair, self.keep_unlisted, borrow) for pair in pairs]
+
+    def in_listed_terms(self, keywords: Tagged) -> Tagged:
+        """A record's own keywords as they are counted: one that the user has listed takes its term."""
+        if self.thesaurus:
+            terms = {p.text: self.thesaurus.preferred(p.text) for p in keywords.ranking}
+        else:
+            terms = {
+                p.text: self._vocabulary.assigned(p.text) if self._vocabulary else None
+                for p in keywords.ranking
+            }
+        kept = [phrase for phrase in keywords.ranking if terms[phrase.text] != ""]
+        return Tagged(kept, [True] * len(kept)).merged(lambda keyword: terms[keyword] or keyword)
 
     def _renamed(self, method: Method, found: Tagged, text: str) -> Tagged:
         """A ranking in the thesaurus's terms. It is cut first, so that an unedited file changes nothing."""
@@ -80,7 +128,7 @@ class Controls:
     def concepts(self) -> Concepts:
         """What will merge a collection's phrases, apart from those that the user has settled."""
         listed = self.thesaurus or self._vocabulary
-        return Concepts(listed.terms if listed else (), only_case=self.thesaurus is not None)
+        return Concepts(listed.terms if listed else (), self.thesaurus is not None, self._allows)
 
     @property
     def only_listed(self) -> bool:
@@ -104,15 +152,21 @@ class Controls:
 
     def _cut(self, ranking: list[Phrase], method: Method) -> Tagged:
         present = [phrase.present for phrase in ranking]
-        # Being listed is evidence that a method's scores know nothing of, so they would select too few.
-        count = self.top or (DEFAULT_TOP if self.only_listed else None)
+        count = self.top or (_terms_to_give(ranking, method) if self.only_listed and not self.indexer else 0)
         selected = first(count, ranking) if count else method.cut(ranking)
         if self.absent:
             absent = min(self.absent, present.count(False))
-            others = self.top - absent if self.top else count or sum(compress(present, selected))
+            others = self.top - absent if self.top else sum(compress(present, selected))
             selected = dynamic_cut(present, others, absent)
         kept = selected if self.top else list(map(max, selected, dynamic_cut(present, DEPTH, DEPTH)))
         return Tagged(list(compress(ranking, kept)), list(compress(selected, kept)))
+
+
+def _terms_to_give(ranking: list[Phrase], method: Method) -> int:
+    """Being listed is evidence that a method knows nothing of, so its own cut would select too few."""
+    if method.style is None:  # its scores are no probabilities
+        return DEFAULT_TOP
+    return min(DEFAULT_TOP, max(_FEWEST_TERMS, sum(phrase.score >= _LEAST_SCORE for phrase in ranking)))
 
 
 def word_count(phrase: str) -> int:

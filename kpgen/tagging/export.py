@@ -7,7 +7,7 @@ import csv
 import operator
 import sys
 import warnings
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import suppress
 from functools import partial
 from itertools import chain, count
@@ -86,7 +86,7 @@ _WRITERS: dict[str, Callable[..., None]] = {
 }
 
 
-NOTE = "keyphrases_note"
+NOTE, URIS = "keyphrases_note", "keyphrase_uris"
 LONG_HEADER = ["id", "rank", "phrase", "score", "present", "offsets", "year", "doi"]
 # The columns into which several exports merge, each with the documents' own name for it.
 COMMON = {
@@ -110,21 +110,23 @@ class TaggedRow(NamedTuple):
 
 
 TaggedRows: TypeAlias = Callable[[], Iterable[TaggedRow]]
+Uris: TypeAlias = Mapping[str, str]  # of a vocabulary's terms. Without any, no output has a place for them
 
 
-def wide_table(columns: list[str], records: TaggedRows, with_ids: bool) -> Sheet:
+def wide_table(columns: list[str], records: TaggedRows, with_ids: bool, uris: Uris) -> Sheet:
     """The user's table, then the phrases joined as VOSviewer and bibliometrix expect."""
 
     def rows() -> Iterator[list[Any]]:
         for record in records():
             joined = "; ".join(phrase.text.replace(";", ",") for phrase in record.tagged.cut)
-            yield [*record.cells, joined, record.note, *[record.id] * with_ids]
+            linked = ["; ".join(uris.get(phrase.text, "") for phrase in record.tagged.cut)] if uris else []
+            yield [*record.cells, joined, *linked, record.note, *[record.id] * with_ids]
 
-    added = [*_ADDED, *["record_id"] * with_ids]
+    added = ["keyphrases", *[URIS] * bool(uris), NOTE, *["record_id"] * with_ids]
     return Sheet([*_making_room(columns, added), *added], rows)
 
 
-def objects(columns: list[str], records: TaggedRows, own_ids: bool) -> Sheet:
+def objects(columns: list[str], records: TaggedRows, own_ids: bool, uris: Uris) -> Sheet:
     """One object for each record, as `kpgen score` reads it. `own_ids`: the user's `id` column will do."""
     added = [*_ADDED, "ranking", "details"]
     names = _making_room(columns, added)
@@ -137,6 +139,7 @@ def objects(columns: list[str], records: TaggedRows, own_ids: bool) -> Sheet:
             details = [
                 {
                     "phrase": phrase.text,
+                    **({"uri": uris.get(phrase.text, "")} if uris else {}),
                     "score": round(phrase.score, _DIGITS),
                     "present": phrase.present,
                     "offsets": [span._asdict() for span in phrase.offsets or ()],
@@ -149,25 +152,26 @@ def objects(columns: list[str], records: TaggedRows, own_ids: bool) -> Sheet:
     return Sheet(["id", *(names[at] for at in kept), *added, HASH], rows)
 
 
-def long_table(records: TaggedRows, with_hashes: bool) -> Sheet:
+def long_table(records: TaggedRows, with_hashes: bool, uris: Uris) -> Sheet:
     """A row for each phrase. Repeated records are left out, so that counts made from it are right."""
 
     def rows() -> Iterator[list[Any]]:
         for record in records():
-            for rank, (text, score, present, offsets, _) in enumerate(
+            for rank, (text, score, present, offsets) in enumerate(
                 () if record.repeat else record.tagged.cut, 1
             ):
                 cells = [record.id, rank, text, round(score, _DIGITS), present, _places(offsets or [])]
                 cells += [int(record.year) if record.year else None, record.doi]
-                yield cells + [record.text_hash or nan] * with_hashes
+                yield cells + [uris.get(text, "")] * bool(uris) + [record.text_hash or nan] * with_hashes
 
-    return Sheet(LONG_HEADER + [HASH] * with_hashes, rows)
+    return Sheet(LONG_HEADER + ["uri"] * bool(uris) + [HASH] * with_hashes, rows)
 
 
-def listing(records: TaggedRows) -> Iterator[str]:
+def listing(records: TaggedRows, uris: Uris) -> Iterator[str]:
     """Lines to read in a terminal."""
     for record in records():
-        phrases = "; ".join(phrase.text for phrase in record.tagged.cut)
+        texts = (phrase.text for phrase in record.tagged.cut)
+        phrases = "; ".join(f"{text} <{uris[text]}>" if text in uris else text for text in texts)
         line = f"{record.id}: {phrases}{' ' * bool(phrases)}{f'({record.note})' * bool(record.note)}"
         yield "".join(filter(str.isprintable, line)).rstrip() + "\n"  # no escape code reaches the terminal
 
@@ -228,15 +232,17 @@ def is_table(out: str | Path) -> bool:
     return Path(out).suffix.lower() in (".csv", ".tsv", ".xlsx")
 
 
-def write_records(out: str | Path, spool: Spool, common: list[str], records: TaggedRows, fill: bool) -> None:
+def write_records(
+    out: str | Path, spool: Spool, common: list[str], records: TaggedRows, fill: bool, uris: Uris
+) -> None:
     columns = [*common, *_making_room(spool.columns, common)]
-    sheet = objects(columns, records, own_ids=not spool.other_ids)
+    sheet = objects(columns, records, own_ids=not spool.other_ids, uris=uris)
     if out == STDOUT:
-        _print(listing(records) if sys.stdout.isatty() else json_lines(*sheet))
+        _print(listing(records, uris) if sys.stdout.isatty() else json_lines(*sheet))
     elif is_table(out) and fill:
         write(out, Sheet(columns, lambda: (record.cells for record in records())))
     elif is_table(out):
-        write(out, wide_table(columns, records, with_ids=not spool.id_columns))
+        write(out, wide_table(columns, records, with_ids=not spool.id_columns, uris=uris))
     else:
         write(out, sheet)
 

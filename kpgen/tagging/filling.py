@@ -1,5 +1,6 @@
 """Fill in a table's column of keywords for the records that have none."""
 
+from collections.abc import Mapping
 from typing import TypeAlias
 
 import pandas as pd
@@ -29,7 +30,9 @@ def with_room(table: pd.DataFrame, given: Columns) -> pd.DataFrame:
     return table.assign(**{name: "" for name in missing if name not in table})
 
 
-def filled(table: pd.DataFrame, phrases: Phrases, given: Columns, guard: bool) -> pd.DataFrame:
+def filled(
+    table: pd.DataFrame, phrases: Phrases, given: Columns, guard: bool, uris: Mapping[str, str]
+) -> pd.DataFrame:
     """A table `with_room`, with the phrases as its keywords. `guard` keeps them from running as formulas."""
     column = layout(tuple(table), given).gold[0]
     notes = table[FILLED].tolist()
@@ -52,7 +55,7 @@ def filled(table: pd.DataFrame, phrases: Phrases, given: Columns, guard: bool) -
         if found is None:
             continue
         new = new_phrases(found, cell_text(cells[at]).split(separator))
-        notes[at] = note(column, new) if new else ""
+        notes[at] = note(column, new, uris) if new else ""
         if new and isinstance(cells[at], list):
             cells[at] = [*cells[at], *new]
         elif new:

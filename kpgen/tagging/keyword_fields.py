@@ -4,10 +4,19 @@ Keywords that an earlier run added are taken out first, so that they do not pile
 """
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
-from kpgen.readers.added_keywords import NOTE, NOTE_FIELDS, SEMICOLON, listed, new_phrases, note, without
+from kpgen.readers.added_keywords import (
+    NO_URIS,
+    NOTE,
+    NOTE_FIELDS,
+    SEMICOLON,
+    listed,
+    new_phrases,
+    note,
+    without,
+)
 from kpgen.readers.bibtex import Entry, value_parts
 from kpgen.readers.field_tags import RIS, WEB_OF_SCIENCE, TaggedFormat
 
@@ -53,7 +62,9 @@ def _fields(text: str, format: TaggedFormat) -> list[_Field]:
     return fields
 
 
-def tagged_with(text: str, phrases: Sequence[str] | None, format: TaggedFormat) -> str:
+def tagged_with(
+    text: str, phrases: Sequence[str] | None, format: TaggedFormat, uris: Mapping[str, str] = NO_URIS
+) -> str:
     """A RIS or Web of Science record with the phrases, or with None as it was. It gets its end tag."""
     keywords, notes, gap = ("KW", "N1", "  - ") if format is RIS else ("DE", "KP", " ")
     newline = line_end(text)
@@ -78,7 +89,7 @@ def tagged_with(text: str, phrases: Sequence[str] | None, format: TaggedFormat) 
                 at = own[-1] + 1 if own else _place_for_keywords(body)
                 values = new if format is RIS else ["; ".join(new)]
                 body[at:at] = [_Field(keywords, keywords + gap, value, newline) for value in values]
-            body.append(_Field(notes, notes + gap, note(keywords, new), newline))
+            body.append(_Field(notes, notes + gap, note(keywords, new, uris), newline))
     return "".join("".join(field[1:]) for field in (*fields[:start], *body, *after))
 
 
@@ -121,7 +132,9 @@ def bibtex_text(text: str) -> str:
     return " ".join(text.split()).translate(_BIBTEX)
 
 
-def bibtex_with(entry: Entry, phrases: Sequence[str] | None, field: str, separator: str) -> str:
+def bibtex_with(
+    entry: Entry, phrases: Sequence[str] | None, field: str, separator: str, uris: Mapping[str, str] = NO_URIS
+) -> str:
     """An entry with the phrases in `field`, or with None as it was. Its own separator comes first."""
     fields = [list(parts) for parts in entry.fields]  # each a name, what leads up to its value, and the value
     if phrases is not None:
@@ -138,7 +151,7 @@ def bibtex_with(entry: Entry, phrases: Sequence[str] | None, field: str, separat
                 fields.append(_like(fields, field, extended("", texts, separator)))
             names = [name for name, *_ in fields]
             free = next((name for name in _BIBTEX_NOTES if name not in names), _BIBTEX_NOTES[-1])
-            fields.append(_like(fields, free, bibtex_text(note(own[-1][0] if own else field, new))))
+            fields.append(_like(fields, free, bibtex_text(note(own[-1][0] if own else field, new, uris))))
     return entry.before + "".join(lead + value for _, lead, value in fields) + entry.after
 
 

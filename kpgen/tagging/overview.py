@@ -3,7 +3,8 @@
 import json
 from array import array
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
 from functools import cached_property
 from itertools import islice
 from math import ceil
@@ -31,11 +32,15 @@ MAX_RECORDS, MAX_CHARACTERS = 60_000, 80_000_000
 class Overview:
     """Which record has which phrase. The records' texts wait on disk.
 
-    `method` names what made the phrases, and the sentences of `description` explain it.
+    `method` names what made the phrases, and the sentences of `description` explain it. `uris` are those of
+    a vocabulary's terms.
     """
 
-    def __init__(self, title: str, method: str, description: Sequence[str] = ()) -> None:
+    def __init__(
+        self, title: str, method: str, description: Sequence[str] = (), uris: Mapping[str, str] | None = None
+    ) -> None:
         self.title, self.method, self.description = title, method, list(description)
+        self._uris = uris or {}
         self.records = self.repeats = self.untagged = self.listed = self._characters = 0
         self._numbers: dict[str, int] = {}  # of the phrases
         self._uses, self._ends, self._years = array("i"), array("i", [0]), array("i")
@@ -79,6 +84,14 @@ class Overview:
     def undated(self) -> int:
         return self._years.count(0)
 
+    @property
+    def uris(self) -> dict[str, str]:
+        """The URI of each of the collection's phrases that has one."""
+        return {phrase: uri for phrase in self._numbers if (uri := self._uris.get(phrase))}
+
+    def _with_uris(self, table: pd.DataFrame) -> pd.DataFrame:
+        return table.assign(uri=[self._uris.get(p, "") for p in table["phrase"]]) if self._uris else table
+
     def top_phrases(self, n: int = 20) -> pd.DataFrame:
         """The `n` phrases of the most `records`, and their `share` of all in percent.
 
@@ -86,7 +99,7 @@ class Overview:
         """
         check_count("n", n, least=0)
         top = self._counts[0].head(n)
-        return top.assign(share=100 * top["records"] / self.records)
+        return self._with_uris(top.assign(share=100 * top["records"] / self.records))
 
     def periods(self) -> pd.DataFrame:
         """Runs of years that hold enough records: `period`, its `first` and `last` year, and a `total`."""
@@ -150,7 +163,8 @@ class Overview:
         dated = pd.Series(mapped.T @ (years > 0).astype(int))
         mean_years = pd.Series(mapped.T @ years.astype(float)) / dated.where(dated > 0)
         tagged = np.diff(self._ends) > 0
-        return phrase_map(mapped[tagged], phrases.head(count).assign(year=mean_years), resolution, seed)
+        drawn = phrase_map(mapped[tagged], phrases.head(count).assign(year=mean_years), resolution, seed)
+        return replace(drawn, phrases=self._with_uris(drawn.phrases))
 
     def listing(self) -> Iterator[MarkedRecord]:
         """The first records, up to the limits."""
@@ -201,7 +215,10 @@ def overview(docs: pd.DataFrame | list[str], predictions: Predictions, method: s
     said = {"method": method} if method else getattr(predictions, "attrs", {})
     method = said.get("method", "")
     origin = f"They come from {method}." if method else "They were supplied with the records."
-    found = Overview(title, method, said.get("description", [origin, MERGING]))
+    uris = {}
+    if isinstance(predictions, pd.DataFrame) and {"phrase", "uri"} <= set(predictions.columns):
+        uris = dict(predictions[["phrase", "uri"]].dropna().to_numpy())
+    found = Overview(title, method, said.get("description", [origin, MERGING]), uris)
     docs = as_documents(docs)
     records = marked_records(docs, predictions)
     # Repeats count towards the term, so that it is the same as in the tagged table.

@@ -27,7 +27,7 @@ _STARTS, _LINKS_VISITED = 100, 200_000
 class PhraseMap:
     """Two tables. Where there is too little to map, both are empty and the `note` says why.
 
-    phrases: phrase, records, cluster (from 1, the largest first), x, y and the records' mean year.
+    phrases: phrase, records, cluster (from 1, the largest first), x, y, the records' mean year and any uri.
     links: source, target, the records that have both, and strength: how many times chance that is.
     """
 
@@ -81,6 +81,8 @@ class PhraseMap:
         )
         if phrases["year"].notna().all():
             items["score<Avg. pub. year>"] = phrases["year"].round(2)
+        if "uri" in phrases:
+            items["url"] = phrases["uri"].map(_label)
         _write(paths[0], [items.columns, *items.to_numpy()])
         # Plain counts, since VOSviewer turns them into association strengths itself.
         _write(paths[1], ((ids[a], ids[b], records) for a, b, records, _ in self.links.to_numpy()))

@@ -10,7 +10,6 @@ from collections import Counter
 from collections.abc import Iterator, Mapping
 from contextlib import closing, contextmanager, suppress
 from hashlib import blake2b
-from itertools import starmap
 from pathlib import Path
 from typing import IO, Any, NamedTuple
 
@@ -45,8 +44,7 @@ class Journal:
         (packed,) = self._database.execute("SELECT result FROM results WHERE key = ?", [key]).fetchone()
         ranking, *rest = json.loads(zlib.decompress(packed))
         phrases = [
-            phrase._replace(offsets=phrase.offsets and [*map(Offset._make, phrase.offsets)])
-            for phrase in starmap(Phrase, ranking)
+            Phrase._make([*fields, spans and [*map(Offset._make, spans)]]) for *fields, spans in ranking
         ]
         return Tagged(phrases, *rest)
 

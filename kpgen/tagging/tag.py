@@ -24,7 +24,7 @@ from kpgen.tagging.methods import (
     keyworded_sample,
     style_method,
 )
-from kpgen.tagging.tagged import Phrase, Tagged, as_table, located
+from kpgen.tagging.tagged import Phrase, Tagged, as_table, located, own_keywords_as_results
 from kpgen.tagging.term_lists import Terms
 from kpgen.tagging.thesaurus import check_thesaurus, write_thesaurus
 from kpgen.text.language import NO_LANGUAGE, Legible, legible, unread_note
@@ -49,6 +49,7 @@ class Tagger:
     exclude: Terms = ()
     vocabulary: Terms | None = None
     keep_unlisted: bool = False
+    label_language: str | None = None
     thesaurus: str | Path | None = None
     any_language: bool = False
     background: pd.DataFrame | None = None
@@ -68,6 +69,8 @@ class Tagger:
         self.learned = 0  # the records whose keywords were learned
         self._stored = None if self.samples is None else StoredSamples(self.samples)
         self._languages = () if self.any_language else self.chosen.languages
+        self._controls.read_terms(self, self._languages)
+        self.uris = self._controls.uris  # of the vocabulary's terms
         self.exclude, self.vocabulary = (), None  # they are read, and an iterator could not go to a worker
 
     def _check_method(self) -> None:
@@ -107,6 +110,10 @@ class Tagger:
                 "no record has keywords to learn from. Name their column with --gold, or with gold= in "
                 "kpgen.load or kpgen.tag_files. Phrases that kpgen wrote do not count."
             )
+        if self._controls.only_listed:
+            # An adapted style would pass a record's keywords to the regression that scores that record.
+            self.learned = self._controls.learn(docs.assign(as_is=True), self.chosen).records
+            return
         style = learn(docs.assign(as_is=True), self.chosen.style)
         self.chosen = style_method(style, self._controls, self.device)
         self.learned = len(style.neighbours.memories) if style.neighbours else 0
@@ -119,6 +126,10 @@ class Tagger:
 
     def results(self, docs: pd.DataFrame) -> list[Tagged]:
         return list(located(docs, self.each(docs)))
+
+    def kept(self, docs: pd.DataFrame) -> list[Tagged]:
+        """The documents' own keywords, in place of results."""
+        return list(map(self._controls.in_listed_terms, own_keywords_as_results(docs)))
 
     def concepts(self) -> Concepts:
         """What merges a collection's phrases, once they have been added to it."""
@@ -137,6 +148,8 @@ class Tagger:
         self.write_thesaurus(concepts)
         terms = dict(concepts.changes())
         table["term"] = table["phrase"].map(lambda phrase: terms.get(phrase, phrase))
+        if self.uris:
+            table["uri"] = table["phrase"].map(lambda term: self.uris.get(term, ""))
         unreadable = {
             id_: r.foreign for id_, r in zip(docs["id"].tolist(), results, strict=True) if r.unreadable
         }
@@ -171,7 +184,7 @@ class Tagger:
         for method, table, rows in ((self.chosen, legibles, own), (aggregation_method(), whole, voted)):
             if rows:
                 rankings, had_samples = self._ranked(method, table.iloc[rows])
-                controlled = self._controls.applied(rankings, docs.iloc[rows], method)
+                controlled = self._controls.applied(rankings, docs.iloc[rows], table.iloc[rows], method)
                 for at, tagged, had in zip(rows, controlled, had_samples, strict=True):
                     foreign = parts[at].foreign if rows is own else ""
                     results[at] = tagged._replace(foreign=foreign, had_samples=had)
@@ -189,7 +202,8 @@ class Tagger:
         """Equal only for equal options, with files and styles taken by their content."""
         tables = self._stored and self._stored.table, self.background
         texts = [table.to_csv(index=False) if isinstance(table, pd.DataFrame) else table for table in tables]
-        options = self.chosen.identity, self._controls.identity, self._languages, texts
+        learned = self._controls.indexer and self._controls.indexer.fingerprint
+        options = self.chosen.identity, self._controls.identity, learned, self._languages, texts
         return sha256(ascii(options).encode()).hexdigest()
 
     def _ranked(self, method: Method, docs: pd.DataFrame) -> tuple[list[list[Phrase]], Sequence[bool | None]]:
@@ -235,6 +249,7 @@ def tag(
     exclude: Terms = (),
     vocabulary: Terms | None = None,
     keep_unlisted: bool = False,
+    label_language: str | None = None,
     thesaurus: str | Path | None = None,
     any_language: bool = False,
     background: pd.DataFrame | None = None,
@@ -256,6 +271,8 @@ def tag(
     min_words, max_words, present_only: which phrases may be given.
     exclude: terms to leave out: a list, or the path of a file.
     vocabulary: the only terms allowed, unless `keep_unlisted`: a file, a list or `{term: [synonyms]}`.
+        If it has URIs, the table has a column `uri`. With `learn`, terms that a text lacks are assigned too.
+    label_language: the language of the terms, such as "de", where a vocabulary has several.
     thesaurus: a file to write the merged phrases to. Once edited, it is a `vocabulary` with `keep_unlisted`.
     any_language: tag even text in a language that the method was not made for.
     background: the documents from which a ranker takes statistics; by default, `docs`.

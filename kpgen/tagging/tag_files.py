@@ -27,7 +27,7 @@ from kpgen.tagging.highlight import counted, marked
 from kpgen.tagging.overview import Overview
 from kpgen.tagging.resume import KEEPS, Journal, Spool, SpooledChunk, open_journal, working_folder
 from kpgen.tagging.tag import Tagger, settings_among
-from kpgen.tagging.tagged import Tagged, located, own_keywords_as_results
+from kpgen.tagging.tagged import Tagged, located
 from kpgen.tagging.term_lists import Terms
 from kpgen.text.language import language_name, unread_note
 
@@ -69,6 +69,7 @@ def tag_files(
     exclude: Terms = (),
     vocabulary: Terms | None = None,
     keep_unlisted: bool = False,
+    label_language: str | None = None,
     thesaurus: str | Path | None = None,
     any_language: bool = False,
     background: pd.DataFrame | None = None,
@@ -108,7 +109,7 @@ def tag_files(
     tagger = Tagger(**options)
 
     with working_folder() as folder, TemporaryFile(dir=folder) as file:
-        spool, sources = Spool(file), write_back.Sources(out, columns, fill)
+        spool, sources = Spool(file), write_back.Sources(out, columns, fill, tagger.uris)
         for chunk in read_records(inputs, columns, CHUNK, skip):
             table, docs, originals = sources.prepared(chunk)
             spool.add(table, docs, tagger, originals)
@@ -127,7 +128,7 @@ def tag_files(
             if out is not None:
                 results.write(out, sources)
             if long is not None:
-                export.write(long, export.long_table(results.records, not export.is_table(long)))
+                export.write(long, export.long_table(results.records, not export.is_table(long), tagger.uris))
             if overview:
                 results.summary.overview = results.overview(inputs)
                 results.summary.write(report, map, map_size)
@@ -164,7 +165,7 @@ def _by_key(tagger: Tagger, uncut: bool, offsets: bool, docs: pd.DataFrame) -> d
     """Only some outputs have a use for the `uncut` ranking, or for `offsets`."""
     keeps = pd.Series(flags(docs, KEEPS), docs.index)
     own, others = docs[keeps], docs[~keeps]
-    docs, results = pd.concat([own, others]), own_keywords_as_results(own)
+    docs, results = pd.concat([own, others]), tagger.kept(own)
     results += tagger.each(others.reset_index(drop=True)) if len(others) else []
     results = results if uncut else [tagged.only_cut() for tagged in results]
     kept = located(docs, results, only_cut=True) if offsets else results
@@ -275,7 +276,7 @@ class _FinishedJob:
     def __init__(self, spool: Spool, journal: Journal, tagger: Tagger, columns: Columns) -> None:
         self._spool, self._journal, self._columns = spool, journal, columns
         self.summary = Summary("", learned=tagger.learned, could_learn=tagger.chosen.style is not None)
-        self.concepts = tagger.concepts()
+        self.concepts, self._uris = tagger.concepts(), tagger.uris
         self._term_of = lru_cache(2**18)(self.concepts.of)  # each output asks again
         had_samples = False
         for batch in spool:
@@ -310,7 +311,7 @@ class _FinishedJob:
         records = partial(self.records, bool(common), sources)
         if sources.has_own_table and (sources.format or not common):
             return sources.write_table([*common, *self._spool.columns], (row.cells for row in records()))
-        export.write_records(out, self._spool, common, records, sources.fill)
+        export.write_records(out, self._spool, common, records, sources.fill, self._uris)
 
     def records(self, merged: bool = False, sources: write_back.Sources | None = None) -> Iterator[TaggedRow]:
         """With `sources`, for the user's own table, in which a record's own keywords are no results."""
@@ -333,7 +334,7 @@ class _FinishedJob:
     def overview(self, inputs: list[Path]) -> Overview:
         names = [path.resolve().name for path in inputs]
         title = ", ".join(names[:3]) + (f" and {len(names) - 3:,} more" if len(names) > 3 else "")
-        overview = Overview(title, self.summary.method)
+        overview = Overview(title, self.summary.method, uris=self._uris)
         kept = 0
         for batch in self._spool:
             results, keeps = self._spelt(batch), flags(batch.docs, KEEPS)

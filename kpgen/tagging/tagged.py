@@ -46,7 +46,6 @@ class Phrase(NamedTuple):
     score: float
     present: bool
     offsets: list[Offset] | None = None  # None until they have been looked for
-    uri: str = ""  # of a vocabulary's term
 
 
 class Tagged(NamedTuple):

@@ -3,10 +3,10 @@
 import re
 import warnings
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 from kpgen.tagging.tagged import Offset, Phrase
-from kpgen.tagging.term_lists import Entry
+from kpgen.tagging.term_lists import Subject
 from kpgen.text.editing import Edited
 from kpgen.text.spelling import CasedToken, cased_tokens, is_mention, is_name, singular, spelling_key
 from kpgen.text.tokens import spans
@@ -44,28 +44,31 @@ class Exclusions:
 class Vocabulary:
     """Preferred terms by their wordings. A look-up costs the same however many there are."""
 
-    def __init__(self, entries: list[Entry], excluded: Exclusions) -> None:
-        if not entries:
+    def __init__(self, subjects: list[Subject], excluded: Exclusions) -> None:
+        if not subjects:
             raise ValueError("the vocabulary has no terms. List one on each line, before its synonyms.")
-        terms = [term for term, _ in entries]
+        terms = [subject.term for subject in subjects]
         self._as_listed = str.lower if _all_in_capitals(terms) else str
         self.terms, self._excluded = set(terms), excluded
+        self.uris = _uris(subjects)
+        self._by_uri = {subject.uri: subject.term for subject in subjects if subject.uri}
+        self._translated = {subject.term: subject.wording for subject in subjects if subject.wording}
         self._terms: dict[str, str] = {}  # by a wording's spelling key
         self._wordings: dict[str, list[tuple[str, str]]] = {}  # each with its term, by its `_singulars`
         self._lengths: defaultdict[str, set[int]] = defaultdict(set)  # in tokens, by the first one
 
         # A term's own wording goes before another's synonym, and both before a guess.
-        for term in terms:
-            self._add(term, term)
-        listed = [(wording, term) for term, synonyms in entries for wording in synonyms]
+        own = [(subject.wording or subject.term, subject.term) for subject in subjects]
+        for wording, term in own:
+            self._add(wording, term)
+        listed = [(wording, subject.term) for subject in subjects for wording in subject.synonyms]
         if unclear := self._add_clear(listed):
             warnings.warn(
                 f"{len(unclear):,} synonym(s) stand for several terms and are ignored, as {unclear[0]!r} is.",
                 stacklevel=2,
             )
-        wordings = [*zip(terms, terms, strict=True), *listed]
         self._add_clear(
-            [(plain, term) for wording, term in wordings if (plain := _plain(wording)) != wording]
+            [(plain, term) for wording, term in own + listed if (plain := _plain(wording)) != wording]
         )
 
     def preferred(self, wording: str, text: str = "") -> str | None:
@@ -82,6 +85,21 @@ class Vocabulary:
             return None
         term = (exact or fitting)[0][1]
         return "" if self._excluded and wording in self._excluded else term
+
+    def assigned(self, keyword: str) -> str | None:
+        """The term that an indexer meant by a keyword: the term itself, its URI, or a wording."""
+        return (
+            keyword
+            if keyword in self.terms
+            else self._by_uri.get(keyword.strip("<>")) or self.preferred(keyword)
+        )
+
+    def wording(self, term: str) -> str:
+        """A term in the language of the texts."""
+        return self._translated.get(term, term)
+
+    def found_in(self, texts: Iterable[str]) -> set[str]:
+        return {term for text in texts for term, _, _ in self._mentions(text)}
 
     def applied(
         self, ranking: list[Phrase], fields: dict[str, Edited], keep_unlisted: bool, borrow: bool = True
@@ -140,7 +158,7 @@ class Vocabulary:
         meanings: defaultdict[str, dict[str, str]] = defaultdict(dict)
         for wording, term in pairs:
             if (key := self._key(wording)) not in self._terms:
-                meanings[key].setdefault(self._terms.get(self._key(term), term), wording)
+                meanings[key].setdefault(self._terms.get(self._key(self.wording(term)), term), wording)
         unclear = []
         for (term, wording), *others in map(dict.items, meanings.values()):
             if others:
@@ -161,6 +179,20 @@ class Vocabulary:
 
     def _key(self, wording: str) -> str:
         return spelling_key(self._as_listed(wording))
+
+
+def _uris(subjects: list[Subject]) -> dict[str, str]:
+    """Each term's URI. A label that several concepts share has none, since any of them might be meant."""
+    found: defaultdict[str, set[str]] = defaultdict(set)
+    for subject in subjects:
+        if subject.uri:
+            found[subject.term].add(subject.uri)
+    if shared := [term for term, uris in found.items() if len(uris) > 1]:
+        warnings.warn(
+            f"{len(shared):,} term(s) name several concepts and get no URI, as {shared[0]!r} does.",
+            stacklevel=3,
+        )
+    return {term: min(uris) for term, uris in found.items() if len(uris) == 1}
 
 
 def _singulars(tokens: list[CasedToken]) -> str:

@@ -2,7 +2,7 @@
 
 import csv
 import re
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from itertools import chain, islice
 from pathlib import Path
 from typing import Any
@@ -33,7 +33,8 @@ _FILE_TAGS = re.compile(r"(?m)^(?:FN .*|VR .*|EF\s*?)(?:\n|\Z)")  # those of a W
 class Sources:
     """What writing to `out` needs of the input files beyond their tables, taken as they are read."""
 
-    def __init__(self, out: str | Path | None, given: Columns, fill: bool) -> None:
+    def __init__(self, out: str | Path | None, given: Columns, fill: bool, uris: Mapping[str, str]) -> None:
+        self._uris = {term.replace(";", ","): uri for term, uri in uris.items()}  # as a note lists the terms
         self._out, self._given, self.fill = out, given, fill
         self._suffix = Path(out or "").suffix.lower()
         self.format = FORMATS.get(self._suffix)
@@ -92,7 +93,7 @@ class Sources:
             own if new is None else new_phrases(new, ())
             for own, new in zip(batch.docs["keyphrases"].tolist(), phrases, strict=True)
         ]
-        table = filled(batch.table, phrases, self._given, guard=self.has_own_table)
+        table = filled(batch.table, phrases, self._given, guard=self.has_own_table, uris=self._uris)
         return batch._replace(
             table=table, docs=batch.docs.assign(keyphrases=pd.Series(keywords, dtype=object))
         )
@@ -123,12 +124,14 @@ class Sources:
         if self.format is BIBTEX:
             self._write(self._bibtex(batches, spool))
         else:
-            self._write(self._ris(batches) if self.format is RIS else _web_of_science(batches))
+            self._write(self._ris(batches) if self.format is RIS else _web_of_science(batches, self._uris))
 
     def _ris(self, batches: Iterable[tuple[SpooledChunk, Phrases]]) -> Iterator[str]:
         for batch, phrases in batches:
             texts = batch.originals or map(as_ris, references(batch.table, batch.docs, self._given))
-            yield from (tagged_with(text, own, RIS) for text, own in zip(texts, phrases, strict=True))
+            yield from (
+                tagged_with(text, own, RIS, self._uris) for text, own in zip(texts, phrases, strict=True)
+            )
 
     def _bibtex(self, batches: Iterable[tuple[SpooledChunk, Phrases]], spool: Spool) -> Iterator[str]:
         keys = {key.lower(): 1 for batch in spool if batch.originals for key in batch.table["citation key"]}
@@ -140,7 +143,9 @@ class Sources:
                 own = {name: value for name, _, value in entry.fields}
                 is_scopus = has_both and ("source" not in batch.table or "Scopus" in own.get("source", ""))
                 field = "author_keywords" if self.fill and is_scopus else "keywords"
-                yield bibtex_with(entry, new, field, ";" if is_scopus or "unique-id" in own else ",")
+                yield bibtex_with(
+                    entry, new, field, ";" if is_scopus or "unique-id" in own else ",", self._uris
+                )
 
     def _write(self, texts: Iterable[str]) -> None:
         with (
@@ -162,12 +167,14 @@ class _Echo:
         return line
 
 
-def _web_of_science(batches: Iterable[tuple[SpooledChunk, Phrases]]) -> Iterator[str]:
+def _web_of_science(
+    batches: Iterable[tuple[SpooledChunk, Phrases]], uris: Mapping[str, str]
+) -> Iterator[str]:
     """One file, with the first one's opening lines and one end."""
     pairs = (pair for batch, phrases in batches for pair in zip(batch.originals, phrases, strict=True))
     text = ""
     for original, phrases in pairs:
         start = 0 if text else len(re.split(r"(?m)^PT\b", original)[0])
-        whole = tagged_with(original, phrases, WEB_OF_SCIENCE)
+        whole = tagged_with(original, phrases, WEB_OF_SCIENCE, uris)
         yield (text := whole[:start] + _FILE_TAGS.sub("", whole[start:]))
     yield "EF" + line_end(text)

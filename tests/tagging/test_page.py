@@ -201,6 +201,19 @@ def test_the_download_has_every_match_and_no_formula(page):
     assert cells == ['\'=HYPERLINK("x")', "'-2+3, said\nthey", "'@once"]
 
 
+def test_a_terms_uri_is_shown_and_downloaded_and_only_a_web_address_is_a_link(browser, tmp_path):
+    uris = ["http://example.org/owls", "javascript:alert(1)"]
+    table = pd.DataFrame({"id": "0", "phrase": ["owls", "nests"], "uri": uris})
+    with browser.new_page() as page:
+        page.goto(kpgen.overview(["Owls build nests."], table).save(tmp_path / "report.html").as_uri())
+        assert page.locator(".uri").all_inner_texts() == uris
+        assert page.locator(".uri a").all_inner_texts() == uris[:1]
+        assert page.get_attribute("article [data-phrase=owls]", "title") == uris[0]
+        with page.expect_download() as download:
+            page.click("#download")
+        assert pd.read_csv(download.value.path())["keyphrase_uris"].item() == "; ".join(uris)
+
+
 def test_printing_takes_every_match_and_leaves_the_screen_as_it_was(page):
     page.evaluate("addEventListener('beforeprint', () => { window.printed = $('list').childElementCount })")
     assert page.pdf().startswith(b"%PDF")

@@ -119,3 +119,22 @@ def test_nor_is_one_that_was_edited_during_the_run():
 def test_the_terms_of_another_vocabulary_are_not_merged_away():
     found = terms(vocabulary=["Graphics Processing Units"], keep_unlisted=True)
     assert found == MERGED | {LONG: "Graphics Processing Units"}
+
+
+def test_a_thesaurus_without_the_other_phrases_is_pointed_out():
+    Path("merges.txt").write_text(WRITTEN, encoding="utf-8")
+    with pytest.warns(UserWarning, match="add --keep-unlisted"):
+        kpgen.tag(DOCS, vocabulary="merges.txt", **OPTIONS)
+
+
+def test_kept_keywords_are_counted_by_the_thesaurus_and_bring_no_excluded_term_back():
+    keywords = [phrase * (phrase in ("GPU", "harms")) for phrase in PHRASES]
+    DOCS.assign(keywords=keywords).to_csv("in.csv", index=False)
+
+    def counts(**options):
+        summary = kpgen.tag_files("in.csv", "out.csv", fill=True, overview=True, **OPTIONS, **options)
+        return dict(summary.overview.top_phrases()[["phrase", "records"]].to_numpy())
+
+    first = counts(thesaurus="merges.txt")
+    assert first == counts(vocabulary="merges.txt", keep_unlisted=True) and first["harm"] == first["GPU"] == 3
+    assert counts(exclude=["GPU"])[LONG] == 1

@@ -83,6 +83,15 @@ def test_a_synonym_of_two_terms_is_reported():
         assert terms({"World Health Organization": ["WHO"], "White House Office": ["WHO"]}) == []
 
 
+def test_after_the_best_three_a_styles_terms_are_cut_by_score():
+    words = "heart attacks, lung cancer, myocardial infarction, animation, infection, asks, follow, had, deep"
+    every = kpgen.tag(TEXT, vocabulary=words.split(", "), top=10)
+    likely = every.query("rank <= 3 or score >= 0.05")["phrase"].tolist()
+    assert len(likely) < len(every) == 9
+    assert kpgen.tag(TEXT, vocabulary=words.split(", "))["phrase"].tolist() == likely
+    assert len(kpgen.tag(TEXT, vocabulary=["asks", "follow", "had", "deep"])) == 3
+
+
 def test_chinese_and_japanese_match_without_spaces():
     vocabulary = {"Deep learning": ["深度学习", "ディープラーニング"], "医学": []}
     assert terms(vocabulary, [], "基于深度学习的医学图像") == ["Deep learning", "医学"]

@@ -5,6 +5,7 @@ const AUTHORS = 200; // and of a list of authors
 
 const $ = (id) => document.getElementById(id);
 const plain = (pieces) => pieces.map(([text]) => text).join("");
+const uris = new Map(JSON.parse($("uris").textContent)); // of a vocabulary's terms
 const records = [];
 for (const batch of document.querySelectorAll("script.batch")) {
   for (const [id, year, doi, title, abstract, phrases, authors, note] of JSON.parse(batch.textContent)) {
@@ -75,6 +76,7 @@ function tags(record, present, view) {
   const buttons = [...names].map((text) => {
     const button = element("button", { dir: "auto", ariaPressed: text === view.phrase }, text);
     button.dataset.phrase = text;
+    if (uris.has(text)) button.title = uris.get(text);
     return button;
   });
   if (!buttons.length) return "";
@@ -121,9 +123,10 @@ function download(rows, name) {
   const cell = (text) => `"${(formula.test(text) ? `'${text}` : text).replaceAll('"', '""')}"`;
   const lines = rows.map(({ id, year, doi, authors, title, abstract, names, note }) => {
     const phrases = [...new Set(names)].map((text) => text.replaceAll(";", ",")).join("; ");
-    return `${[id, `${year ?? ""}`, doi, authors, plain(title), plain(abstract), phrases, note].map(cell)}\r\n`;
+    const linked = uris.size ? [[...new Set(names)].map((text) => uris.get(text) ?? "").join("; ")] : [];
+    return `${[id, `${year ?? ""}`, doi, authors, plain(title), plain(abstract), phrases, ...linked, note].map(cell)}\r\n`;
   });
-  const header = "\ufeffid,year,doi,authors,title,abstract,keyphrases,keyphrases_note\r\n";
+  const header = `\ufeffid,year,doi,authors,title,abstract,keyphrases,${uris.size ? "keyphrase_uris," : ""}keyphrases_note\r\n`;
   const href = URL.createObjectURL(new Blob([header, ...lines], { type: "text/csv" }));
   element("a", { href, download: name }).click();
   setTimeout(() => URL.revokeObjectURL(href), 60_000);
