@@ -16,6 +16,7 @@ from kpgen.text.tokens import tokenise
 
 # An acronym may stand for a long form that is up to this many times as common, where that is the safer term.
 _MOST_COMMONER = 3
+_SEVERAL_TOPICS = 50  # records. A smaller collection has too few words to show that two topics differ
 _SCHEMA = """
 CREATE TABLE defined (acronym, form, is_name, topic);
 CREATE TABLE undefined (acronym, topic);
@@ -50,13 +51,14 @@ class Concepts:
         self._fixed, self._only_case, self._allows = fixed, only_case, allows
         self._spellings = Spellings(_case_key if only_case else spelling_key)
         self._database = scratch_database(self, _SCHEMA)
+        self._records = 0
         self._settled: _Settled | None = None
 
     def add(self, docs: pd.DataFrame, phrases: Iterable[Iterable[str]]) -> None:
         """Count each document's phrases, and note the acronyms that its text defines."""
         lists = [[phrase for phrase in own if phrase not in self._fixed] for own in phrases]
         self._spellings.add(docs, lists)
-        self._settled = None
+        self._records, self._settled = self._records + len(docs), None
         if self._only_case:
             return
         docs = readable(docs)
@@ -97,7 +99,8 @@ class Concepts:
 
     def _merged(self) -> _Settled:
         compounds = self._index_spellings()
-        merges, ambiguous = {}, {}
+        merges: dict[str, str] = {}
+        ambiguous = {}
         shared = "SELECT key FROM spellings WHERE NOT is_name GROUP BY key HAVING COUNT(*) > 1"
         for (key,) in self._database.execute(shared):
             variants = self._spelt(key, names=False)
@@ -115,8 +118,10 @@ class Concepts:
                 spelt_out: Counter[str] = Counter()
                 for form in {form for form in forms if meaning(form) == sole}:
                     spelt_out |= self._spelt(variant_key(form, compounds), names=len(tokenise(form)) > 1)
-                is_doubtful = self._has_stranger(key, " ".join(forms + topics))
-                by_meaning[sole].append(_Acronym(spellings, spelt_out, is_doubtful))
+                strangers = self._strangers(key, " ".join(forms + topics))
+                if self._records >= _SEVERAL_TOPICS and 2 * strangers > spellings.total():
+                    spellings, strangers = Counter(), 0  # most of its records may mean something else
+                by_meaning[sole].append(_Acronym(spellings, spelt_out, strangers > 0))
         for acronyms in by_meaning.values():
             merges |= _one_term(acronyms, merges)
         return _Settled(merges, ambiguous)
@@ -142,11 +147,11 @@ class Concepts:
         query = "SELECT spelling, count FROM spellings WHERE key = ? AND is_name <= ?"
         return Counter(dict(self._database.execute(query, [key, names])))
 
-    def _has_stranger(self, acronym: str, topics: str) -> bool:
-        """Whether a record has the acronym, but shares no other word with the `topics` that define it."""
+    def _strangers(self, acronym: str, topics: str) -> int:
+        """How many records have the acronym, but share no other word with the `topics` that define it."""
         known = _words(topics) - _words(acronym)
         rows = self._database.execute("SELECT topic FROM undefined WHERE acronym = ?", [acronym])
-        return any(known.isdisjoint(_words(topic)) for (topic,) in rows)
+        return sum(known.isdisjoint(_words(topic)) for (topic,) in rows)
 
 
 def terms_for(docs: pd.DataFrame, phrases: Iterable[Iterable[str]], table: object) -> Callable[[str], str]:

@@ -101,7 +101,7 @@ class Indexer:
             if usable[row]:
                 numbers, own = self._evidence(record, usable)
                 evidence.append(own)
-                gold.append(np.isin(numbers, self._gold[[row]].indices))
+                gold.append(np.isin(numbers, self._gold[[row]].indices).astype(float))
         return regress(np.concatenate(evidence), np.concatenate(gold), _PRIOR, _PULL)
 
     def _evidence(self, record: _Record, usable: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

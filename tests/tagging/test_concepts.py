@@ -101,8 +101,11 @@ def test_an_acronym_defined_in_two_ways_stays_apart(acronym, one, other):
     assert terms(*records) == [phrase for _, phrase in records]
 
 
-def test_one_slip_is_no_second_meaning():
-    slip = ("We use graphics procesing units (GPUs).", "GPUs")
+@pytest.mark.parametrize(
+    "form", ["graphics procesing units", "graphics processing unit cards", "graphics processing units~"]
+)
+def test_one_slip_is_no_second_meaning(form):
+    slip = (f"We use {form} (GPUs).", "GPUs")
     assert set(terms(slip, *[(GPU, "graphics processing units")] * 5)) == {"graphics processing units"}
 
 
@@ -110,6 +113,15 @@ def test_an_acronym_is_spelt_out_only_for_records_on_its_topic():
     imaging = [(PET, "positron emission tomography", "tumours")] * 4
     assert set(terms(*imaging, ("PET finds a tumour.", "PET", "tumour"))) == {"positron emission tomography"}
     assert terms(*imaging, ("We recycle PET bottles.", "PET", "bottles"))[-2:] == [imaging[0][1], "PET"]
+
+
+def test_in_a_larger_collection_an_acronym_that_mostly_other_topics_use_stays_apart():
+    records = [
+        (PET, "positron emission tomography", "tumours"),
+        ("We recycle PET bottles.", "PET", "bottles"),
+    ]
+    assert terms(*records) == ["PET", "PET"]
+    assert terms(*records, *mentions("owls") * 50)[:2] == ["positron emission tomography", "PET"]
 
 
 def test_a_word_that_looks_like_an_acronym_or_a_name_is_left_alone():
