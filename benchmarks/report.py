@@ -102,11 +102,11 @@ if __name__ == "__main__":
         folder = Path(name)
         fresh(collect, arguments.files, [*arguments.records, arguments.tagged], folder)
         rate = arguments.tagged and fresh(tagging_rate, folder / f"{arguments.tagged}.jsonl")
+        if rate:
+            print(f"The default style takes {1000 * rate:.0f} ms a record.", flush=True)
         for size in arguments.records:
             source, page = folder / f"{size}.jsonl", folder / f"{size}.html"
             (without, base), (whole, peak) = (fresh(run, source, extras) for extras in (False, True))
-            share = (
-                f" ({(whole - without) / (rate * size):.1%} at {1000 * rate:.0f} ms a record)" if rate else ""
-            )
+            share = f" ({(whole - without) / (rate * size):.1%} of that)" if rate else ""
             print(f"{size:,} records: adds {whole - without:.1f} s{share} and {peak - base:.0f} MB of memory")
             print(f"  The page of {page.stat().st_size / 1e6:.0f} MB {browse(page)}", flush=True)

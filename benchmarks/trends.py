@@ -12,7 +12,7 @@ import numpy as np
 import kpgen
 from kpgen.tagging.overview import Overview
 
-DRAWS = 100
+DRAWS = 50
 
 
 def findings(records: list) -> tuple:

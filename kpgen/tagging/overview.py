@@ -171,7 +171,8 @@ class Overview:
         return (MarkedRecord(*json.loads(text)) for text in self.listing_as_json())
 
     def listing_as_json(self) -> Iterator[str]:
-        return (text for (text,) in self._database.execute("SELECT record FROM listed ORDER BY rowid"))
+        for (text,) in self._database.execute("SELECT record FROM listed ORDER BY rowid"):
+            yield text
 
     def examples(self, n: int = 3) -> Highlighted:
         """The first `n` records, highlighted."""

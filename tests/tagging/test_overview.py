@@ -29,7 +29,7 @@ def test_a_repeat_counts_once_and_a_phrase_has_one_spelling():
         ["pruning", 1, 100 * 1 / 5],
     ]
     assert repr(found).startswith("5 records and 3 distinct phrases in the collection")
-    firsts = {record.id: record.listed(present=True)[:1] for record in found.listing()}
+    firsts = {record.id: record.listed(present=True)[:1] for record in kpgen.overview(DOCS, DOCS).listing()}
     assert firsts == {id_: ["neural networks"] for id_ in "abc"} | {"e": ["graphs"], "f": []}
 
 
