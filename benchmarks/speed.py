@@ -107,7 +107,8 @@ def prepare(table: pd.DataFrame, for_studies: bool) -> None:
     docs = kpgen.load("docs.csv")
     with patch.object(LocalBackend, "draw", scripted):
         samples = kpgen.generate(docs, progress=False)
-        for settings in [{"temperature": 0}, {"prompt": "absent"}, {"prompt": "length"}] * for_studies:
+        others = [{"temperature": 0}, *({"prompt": name} for name in ("baseline", "absent", "length"))]
+        for settings in others * for_studies:
             kpgen.generate(docs, progress=False, **settings)
     voted = kpgen.aggregate(samples, docs)
     for name, frame in {"docs": docs, "samples": samples, "voted": voted}.items():
