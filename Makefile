@@ -4,6 +4,11 @@ CONDA := $(shell command -v micromamba || command -v mamba || command -v conda |
 PYTHON ?= python3
 PY := .venv/bin/python
 SPACY_DOWNLOAD := $(PY) -m spacy download en_core_web_sm
+SITE = $$($(PY) -c 'import sysconfig; print(sysconfig.get_path("purelib"))')
+# For where spaCy's own download is out of reach. In .venv itself, conda would take an old model to suit Python.
+SPACY_FROM_CONDA = { test -n "$(CONDA)" && \
+  "$(CONDA)" create --yes --quiet --prefix ./.venv/model --channel conda-forge 'spacy-model-en_core_web_sm=3.8' && \
+  cp -R .venv/model/lib/python3.??/site-packages/en_core_web_sm* "$(SITE)" && rm -rf .venv/model; }
 
 .PHONY: run test figures setup
 
@@ -23,6 +28,7 @@ test: setup
 # Only the extraction study needs the spaCy model, so a failed download stops nothing else.
 setup: .venv/.installed
 	@$(PY) -c 'import importlib.metadata as m; m.version("en_core_web_sm")' 2>/dev/null || $(SPACY_DOWNLOAD) || \
+	  $(SPACY_FROM_CONDA) || \
 	  echo "Only extraction needs the spaCy model. To try again: $(SPACY_DOWNLOAD)" >&2
 
 .venv/.installed: pyproject.toml .venv/.created
@@ -45,10 +51,10 @@ else
 
 # The .pth file shows pip a torch that $(PYTHON) already has, even in another virtual environment.
 .venv/.created:
-	@"$(PYTHON)" -c 'import sys; sys.exit(sys.version_info < (3, 11) and "kpgen needs Python 3.11 or later: set PYTHON.")'
+	@"$(PYTHON)" -c 'import sys; sys.exit(sys.version_info < (3, 14) and "kpgen needs Python 3.14 or later: set PYTHON.")'
 	"$(PYTHON)" -m venv .venv
 	@"$(PYTHON)" -c 'import importlib.util as u, pathlib as p; s = u.find_spec("torch"); s and print(p.Path(s.origin).parents[1])' \
-	  > "$$($(PY) -c 'import sysconfig; print(sysconfig.get_path("purelib"))')/installed-torch.pth"
+	  > "$(SITE)/installed-torch.pth"
 	@touch $@
 
 endif

@@ -1,12 +1,10 @@
-# Python dependencies are listed in pyproject.toml. Only what conda provides better stands here.
+# The libraries are listed in pyproject.toml, and come from pip, which has their latest releases first.
 name: kpgen
 channels:
   - conda-forge
   - nodefaults
 dependencies:
-  - python=3.12
+  - python=3.14 # Ray has no build for 3.15 yet
   - pip
-  - pytorch # the solver takes a CUDA build only where it finds a GPU driver
-  - spacy-model-en_core_web_sm
   - pip:
       - -e .[dev]
