@@ -1,92 +1,91 @@
-"""Compare heads for `author` on held-out documents: python benchmarks/style_designs.py WORK [NAME...]
+"""Compare recipes on held-out documents: python benchmarks/style_designs.py WORK [NAME...]
 
-WORK is the folder in which rebuild_styles.py left its documents and states. No test split is scored.
+WORK is the folder in which rebuild_styles.py left its documents. The designs are trained at once, each in a
+process of its own, since one alone leaves a GPU mostly idle. No test split is scored.
 """
 
 import os
 import sys
+from multiprocessing import get_context
 from pathlib import Path
+
+os.environ["PYTORCH_NVML_BASED_CUDA_CHECK"] = "1"  # the usual check starts CUDA, which forbids forking
 
 import numpy as np
 import pandas as pd
-from rebuild_styles import READER
 from sklearn.metrics import average_precision_score
 from style_data import Corpus
-from style_frozen import FrozenNetwork, FrozenRecipe, States, wanted
+from style_training import Recipe, held_out, save, trained
 
-from kpgen.styles.encoder import loaded_encoder
-from kpgen.styles.head import Described
+from kpgen.engine.devices import choose_device
+from kpgen.styles.encoder import loaded_tokenizer
 from kpgen.styles.probabilities import calibration, expected_f1_cut, sigmoid
+from kpgen.styles.style import load_style
 
 FIELDS = {
-    "computing": ["acm-cr", "openreview", "krapivin-rest"],
+    "computing": ["acm-cr", "openreview", "krapivin-rest", "kp20k"],
     "life sciences": ["elife"],
     "neuroscience": ["neuroscience"],
     "theses": ["theses"],
     "zoology": ["pensoft"],
-    "biomedicine, never trained on": ["kpbiomed-more"],
+    "biomedicine": ["kpbiomed-more"],  # never trained on
+    "indexers": ["inspec"],  # the reader style, which is not in the mean
 }
 # Each changes one thing in the first.
 DESIGNS = {
     "base": {},
-    "another seed": {"seed": 1},
-    "wide": {"width": 192},
-    "longer": {"epochs": 6},
-    "no dropout": {"dropout": 0},
-    "more dropout": {"dropout": 0.25},
-    "a third of the documents": {"every": 3},
-    "without zoology": {"without": "pensoft"},
+    "short": {"steps": 1500},
+    "three-layers": {"layers": 3},
+    "six-layers": {"layers": 6},
+    "e5": {"encoder": "intfloat/e5-small-v2"},
+    "wide-head": {"width": 192},
+    "more-masking": {"masked": 0.2},
+    "less-bank-loss": {"bank": 0.05},
 }
 
 
-def scores(network):
+def scores(corpus, found):
     """By field: average precision, and F1 over all candidates, without and with the collection's counts."""
-    corpus, rows = network.corpus, network.validation
-    examples = [corpus.examples[row] for row in rows]
-    sources, gold = (
-        corpus.docs["source"][[one.row for one in examples]].to_numpy(),
-        [one.gold for one in examples],
-    )
-    states, table = [network.states[[row]] for row in rows], {}
-    for setting, label in enumerate(["F1", "F1 after learning"]):
-        logits = network.head.logits(
-            states, [Described(one.passage, one.features[setting]) for one in examples]
-        )
+    examples = [one for one in corpus.examples if corpus.docs.at[one.row, "split"] == "validation"]
+    sources, gold = corpus.docs["source"][found["documents"]].to_numpy(), [one.gold for one in examples]
+    table = {}
+    for column, label in {"logits": "F1", "in_collection": "F1 after learning"}.items():
+        logits = np.split(found[column].astype(float), found["sizes"][:-1, 0].cumsum())
         for field, members in FIELDS.items():
             own = np.flatnonzero(np.isin(sources, members))
             joined, flags = (np.concatenate([column[at] for at in own]) for column in (logits, gold))
-            slope, shift = calibration(joined.astype(float), flags)
+            slope, shift = calibration(joined, flags)
             rates = np.mean([_rates(sigmoid(slope * logits[at] + shift), gold[at]) for at in own], axis=0)
             table[label, field] = 200 / (1 / rates).sum()
-            if not setting:
+            if column == "logits":
                 table["AP", field] = 100 * average_precision_score(flags, joined)
-    return pd.Series(table).unstack()
+    table = pd.Series(table).unstack()
+    return table.assign(mean=table.drop(columns="indexers").mean(axis=1)).round(2)
 
 
 def _rates(chances, gold):
-    order = np.argsort(-chances)[:20]
+    order = np.argsort(-chances)[:30]
     count = expected_f1_cut(chances[order])
     hits = gold[order[:count]].sum()
     return hits / count, hits / max(gold.sum(), 1)
 
 
-def tried(corpus, states, encoder, every=1, without="", **changes):
-    network = FrozenNetwork(corpus, states, encoder, READER, FrozenRecipe(**changes))
-    sources = corpus.docs["source"][[corpus.examples[row].row for row in network.train]].to_numpy()
-    network.train = network.train[sources != without][::every]
-    network.train_head()
-    table = scores(network)
-    return table.assign(mean=table.mean(axis=1)).round(1)
+def try_design(corpus, work, name):
+    network = trained(corpus, Recipe(**DESIGNS[name]), choose_device("auto"), work / f"{name}.checkpoint")
+    found = held_out(network, corpus)
+    save(network, corpus, found, work, name)
+    print(f"{name}\n{scores(corpus, found).to_string()}", flush=True)
 
 
-def main():
-    work, encoder = Path(sys.argv[1]), loaded_encoder(READER, "auto")
-    docs = pd.read_json(work / "documents.jsonl", lines=True, dtype=False)
-    corpus = Corpus(docs, encoder.tokenizer, os.cpu_count(), wanted(docs))
-    states = States(corpus.examples, encoder, work)
-    for name in sys.argv[2:] or DESIGNS:
-        print(name, tried(corpus, states, encoder, **DESIGNS[name]).to_string(), sep="\n", flush=True)
+def try_designs(corpus, work, names):
+    runs = [get_context("fork").Process(target=try_design, args=(corpus, work, name)) for name in names]
+    for run in runs:
+        run.start()
+    for run in runs:
+        run.join()
 
 
 if __name__ == "__main__":
-    main()
+    work = Path(sys.argv[1])
+    docs = pd.read_json(work / "documents.jsonl", lines=True, dtype=False)
+    try_designs(Corpus(docs, loaded_tokenizer(load_style("author")), os.cpu_count()), work, sys.argv[2:] or DESIGNS)

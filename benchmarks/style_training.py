@@ -1,4 +1,4 @@
-"""The recipe for a GPU, which trains a LoRA adapter, a head for all styles, probes and a bank together."""
+"""Train a LoRA adapter, a head for all styles, probes and a bank together."""
 
 import time
 from typing import NamedTuple
@@ -7,13 +7,13 @@ import numpy as np
 import torch
 from style_data import STYLE_OF, STYLES, UNKNOWN
 from torch import nn
-from torch.nn.functional import binary_cross_entropy_with_logits, cross_entropy
-from torch.nn.utils import parametrize
+from torch.nn.functional import binary_cross_entropy_with_logits, cross_entropy, linear
 
 from kpgen.atomic import replacing
 from kpgen.engine.devices import has_bfloat16
 from kpgen.styles.encoder import Encoder, pretrained
 from kpgen.styles.head import Described, Head, Probes, rate_at, seeded, stored
+from kpgen.styles.style import load_style
 
 TOPIC_WIDTH, HIDDEN_WIDTH = 96, 384
 SECONDS_BETWEEN_SAVES = 120
@@ -24,15 +24,20 @@ class Recipe(NamedTuple):
     layers: int = 4
     rank: int = 32
     width: int = 96  # of the head
-    steps: int = 4000
-    batch: int = 48
+    steps: int = 3000
+    batch: int = 64
     rate: float = 3e-3
     masked: float = 0.1  # the share of tokens that are hidden
     balance: float = 0.7  # a source is drawn in proportion to this power of its size
     # The weights of the losses that join the candidates' binary cross-entropy.
     words: float = 0.04
     bank: float = 0.15
+    start: str = ""  # a style to go on from, whose bank is then kept as it is
     seed: int = 0
+
+
+# About an hour on one core. It draws from fewer documents, and leaves the bank, which costs most, alone.
+SHORT = Recipe(steps=1500, batch=16, rate=1.5e-3, masked=0, balance=1, bank=0.05, start="author")
 
 
 class LoRA(nn.Module):
@@ -42,8 +47,9 @@ class LoRA(nn.Module):
         self.down = nn.Parameter((torch.randn(rank, inputs) / inputs**0.5).to(weight))
         self.up = nn.Parameter(weight.new_zeros(outputs, rank))
 
-    def forward(self, weight):
-        return torch.addmm(weight, self.up, self.down)
+    def forward(self, _layer, inputs, outputs):
+        """As a hook beside the layer, which spares the gradient of its whole weight."""
+        return outputs + linear(linear(inputs[0], self.down), self.up)
 
 
 class KeywordVectors(nn.Module):
@@ -62,9 +68,20 @@ class KeywordVectors(nn.Module):
     def forward(self):
         return (self.shared(self.means).float() + self.own).split(TOPIC_WIDTH, dim=1)
 
-    def arrays(self):
-        vectors, bias = (part.cpu().half().numpy() for part in self())
-        return {"vectors": vectors, "bias": bias[:, 0]}
+
+class KeptVectors(nn.Module):
+    """Those of a finished bank. A keyword that it lacks is all but impossible."""
+
+    def __init__(self, bank, hashes):
+        super().__init__()
+        at, listed = bank.rows(hashes)
+        rows = np.r_[np.where(listed, at, -1), -1]
+        self.register_buffer("vectors", torch.tensor(bank.vectors[rows]), persistent=False)
+        bias = bank.bias[rows] - np.float32(20) * np.r_[~listed, False]
+        self.register_buffer("bias", torch.tensor(bias)[:, None], persistent=False)
+
+    def forward(self):
+        return self.vectors, self.bias
 
 
 class Network(nn.Module):
@@ -75,13 +92,24 @@ class Network(nn.Module):
         self.adapters = nn.ModuleList()
         for layer in encoder.linears().values():
             self.adapters.append(LoRA(layer.weight, recipe.rank))
-            parametrize.register_parametrization(layer, "weight", self.adapters[-1], unsafe=True)
+            layer.register_forward_hook(self.adapters[-1])
         self.head = Head(encoder.width, recipe.width, len(STYLES))
         self.probes = Probes(encoder.width, HIDDEN_WIDTH, TOPIC_WIDTH)
-        self.keywords = KeywordVectors(
-            encoder, [*corpus.phrases, ""]
-        )  # the last stands for any other keyword
+        if recipe.start:
+            self._start_from(load_style(recipe.start))
+        else:  # the last keyword stands for any other
+            self.keywords = KeywordVectors(encoder, [*corpus.phrases, ""])
         self.to(device)
+
+    @torch.no_grad()
+    def _start_from(self, style):
+        self.keywords = KeptVectors(style.opened_bank, self.corpus.bank)
+        for network, weights in ((self.head, style.head), (self.probes, style.probes)):
+            for name, part in network.named_parameters():
+                part.copy_(torch.tensor(weights[name]))  # one style's rows are repeated for all
+        for name, adapter in zip(self.encoder.linears(), self.adapters, strict=True):
+            down, up = (torch.tensor(style.adapter[f"{name}.{part}"]) for part in ("down", "up"))
+            adapter.down[: len(down)], adapter.up[:, : len(down)] = down, up
 
     def joined(self, arrays):
         return torch.from_numpy(np.concatenate(list(arrays))).to(self.encoder.device)
@@ -111,7 +139,8 @@ class Network(nn.Module):
     @torch.no_grad()
     def groups(self):
         """The weights, under the names that a style's file gives them."""
-        groups = {"probes": stored(self.probes), "bank": self.keywords.arrays()}
+        vectors, bias = (part.cpu().half().numpy() for part in self.keywords())
+        groups = {"probes": stored(self.probes), "bank": {"vectors": vectors, "bias": bias[:, 0]}}
         groups |= {style: self.head.weights(STYLES.index(style)) for style in ("author", "reader")}
         groups["adapter"] = {
             f"{name}.{part}": factor
