@@ -11,6 +11,7 @@ import pandas as pd
 import kpgen
 from kpgen.corpus.documents import as_documents, readable
 from kpgen.styles import ngrams as w
+from kpgen.styles.encoder import loaded_tokenizer
 from kpgen.styles.features import CHOSEN, EMPTY, GOLD, IN_GOLD, OCCURS, Memory, features_of
 from kpgen.styles.head import LOWER, MODIFIER, NAME, NOUN, UPPER, VERB
 from kpgen.styles.labelled import prepared
@@ -20,7 +21,7 @@ from kpgen.text.presence import phrase_key
 
 # Sponsors' keywords for clinical trials are too unlike authors' to share their style, which is not shipped.
 STYLES = ("author", "reader", "sponsor")
-STYLE_OF = defaultdict(lambda: "author", inspec="reader", trials="sponsor")
+STYLE_OF = defaultdict(lambda: "author", {"inspec": "reader", "fr-termith": "reader", "trials": "sponsor"})
 # Sets in other languages, and those whose terms or purpose allow only measuring.
 NEVER_TRAINED_ON = re.compile(r"(fr|de|zh)-.*|kpbiomed.*|mesh|news.*|krapivin-whole|semeval.*")
 NEVER_READ = re.compile(r"(fr|de|zh)-.*|mesh|news.*|krapivin-whole")
@@ -39,12 +40,8 @@ UNKNOWN = -100  # the label that cross-entropy ignores
 
 def documents(corpus):
     """Source, split, title, abstract and keyphrases of each document that is in no test split."""
-    tables = []
-    for path in sorted(corpus.glob("*.jsonl*")):
-        source, split = path.name.split(".")[:2]
-        if not NEVER_READ.fullmatch(source):
-            table = pd.read_json(path, lines=True, dtype=False).assign(source=source, split=split)
-            tables.append(table.assign(keyphrases=table["keyphrases"].map(cleaned_keywords)))
+    paths = sorted(corpus.glob("*.jsonl*"))
+    tables = [read_split(path) for path in paths if not NEVER_READ.fullmatch(path.name.split(".")[0])]
     for (source, split), held_out in BENCHMARKS.items():
         table = kpgen.load(source, split)
         splits = np.where(np.arange(len(table)) < len(table) - held_out, "train", "validation")
@@ -57,6 +54,13 @@ def documents(corpus):
     titles = docs["title"].map(lambda title: "".join(_words(title)))
     docs = docs[~titles.duplicated().to_numpy() | (titles == "").to_numpy()]
     return without_test_documents(docs).reset_index(drop=True)
+
+
+def read_split(path):
+    source, split = path.name.split(".")[:2]
+    table = pd.read_json(path, lines=True, dtype=False)
+    table = table.assign(source=source, split=split, keyphrases=table["keyphrases"].map(cleaned_keywords))
+    return table[["source", "split", "title", "abstract", "keyphrases"]]
 
 
 def fewer(docs):
@@ -109,7 +113,7 @@ def training_texts(docs):
     return texts
 
 
-def word_classes(docs, tokenizer):
+def word_classes(docs, description):
     """For some training documents, spaCy's class of each word of the first passage, as a string of digits."""
     import spacy
 
@@ -118,7 +122,7 @@ def word_classes(docs, tokenizer):
     classes |= dict.fromkeys(["VB", "VBZ", "VBP", "VBD", "MD"], VERB)
     some = docs[docs["split"] == "train"].groupby("source").head(TAGGED_OF_A_SOURCE)
     found = {}
-    for one in prepared(training_texts(some), tokenizer):
+    for one in prepared(training_texts(some), loaded_tokenizer(description.encoder), description):
         text, words = one.passages[0].text, one.passages[0].words
         # In a title's capitals, every word would look like a proper noun.
         end = words.ends[words.are(w.TITLE)].max(initial=0)
@@ -144,10 +148,10 @@ class Example(NamedTuple):
 class Corpus:
     """All that training reads. Its workers are forked, so that they share it."""
 
-    def __init__(self, docs, tokenizer, processes, wanted=None):
+    def __init__(self, docs, description, processes, wanted=None):
         """Only the `wanted` documents become examples, but all count in the memories and the bank."""
         self.wanted = set(docs.index if wanted is None else wanted)
-        self.docs, self.tokenizer = docs, tokenizer
+        self.docs, self.description, self.tokenizer = docs, description, loaded_tokenizer(description.encoder)
         chunks = np.array_split(docs.index.to_numpy(), 128)
         self.labelled = {one.row: one for one in self._map(Corpus._prepared, chunks, processes)}
         self.docs = docs = docs.loc[list(self.labelled)]
@@ -178,7 +182,11 @@ class Corpus:
             return [item for items in pool.imap(_run, parts) for item in items]
 
     def _prepared(self, rows):
-        found = prepared(training_texts(self.docs.loc[rows]), self.tokenizer) if len(rows) else []
+        found = (
+            prepared(training_texts(self.docs.loc[rows]), self.tokenizer, self.description)
+            if len(rows)
+            else []
+        )
         return [one._replace(row=int(rows[one.row])) for one in found]
 
     def _memory(self, rows):
@@ -236,6 +244,8 @@ class Corpus:
                 settings = [(self.indexers, _Without(self.general, EMPTY))] * 2
             else:
                 own = collection if split == "train" else EMPTY
+                if self.description.function_words and split == "train" and row % 3 == 0:
+                    itself = own = self.general  # as for a language that the memory has not seen
                 settings = [
                     (EMPTY, _Without(self.general, itself)),
                     (collection, _Without(self.general, own)),

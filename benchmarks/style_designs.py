@@ -18,7 +18,6 @@ from style_data import Corpus
 from style_training import Recipe, held_out, save, trained
 
 from kpgen.engine.devices import choose_device
-from kpgen.styles.encoder import loaded_tokenizer
 from kpgen.styles.probabilities import calibration, expected_f1_cut, sigmoid
 from kpgen.styles.style import load_style
 
@@ -88,4 +87,4 @@ def try_designs(corpus, work, names):
 if __name__ == "__main__":
     work = Path(sys.argv[1])
     docs = pd.read_json(work / "documents.jsonl", lines=True, dtype=False)
-    try_designs(Corpus(docs, loaded_tokenizer(load_style("author")), os.cpu_count()), work, sys.argv[2:] or DESIGNS)
+    try_designs(Corpus(docs, load_style("author").description, os.cpu_count()), work, sys.argv[2:] or DESIGNS)

@@ -117,15 +117,23 @@ class Network(nn.Module):
     def owners(self, arrays):
         return self.joined(np.full(len(array), number) for number, array in enumerate(arrays))
 
-    def forward(self, batch, styles, settings, masked=0):
+    def mixed_precision(self):
+        return torch.autocast(
+            self.encoder.device.type, torch.bfloat16, enabled=has_bfloat16(self.encoder.device)
+        )
+
+    def encoded(self, batch, masked=0):
+        with self.mixed_precision():
+            return self.encoder([one.passage for one in batch], masked)
+
+    def forward(self, states, batch, styles, settings):
         """The logits of candidates, of words' classes and cases, and of the bank; and the topics."""
-        passages, device = [one.passage for one in batch], self.encoder.device
+        passages = [one.passage for one in batch]
         described = [
             Described(one.passage, one.features[setting], style)
             for one, style, setting in zip(batch, styles, settings, strict=True)
         ]
-        with torch.autocast(device.type, torch.bfloat16, enabled=has_bfloat16(device)):
-            states = self.encoder(passages, masked)
+        with self.mixed_precision():
             logits = self.head(states, described)
             vectors, bias = self.keywords()
         rows, owner = self.joined(one.in_bank for one in batch), self.owners([one.gold for one in batch])
@@ -150,21 +158,24 @@ class Network(nn.Module):
         return groups
 
     @torch.no_grad()
-    def predicted(self, rows, setting):
-        """For each of some examples: its candidates' logits, its words' probabilities, and its topic."""
+    def predicted(self, rows):
+        """For some examples: logits alone and in a collection, the words' probabilities, and the topic."""
         found, styles = {}, styles_of(self.corpus)
         rows = sorted(rows, key=lambda row: len(self.corpus.examples[row].passage.tokens))
         size = 8 if self.encoder.device.type == "cpu" else 256
         for some in (rows[start : start + size] for start in range(0, len(rows), size)):
-            batch = [self.corpus.examples[row] for row in some]
-            logits, words, _, topics = self(batch, [styles[row] for row in some], [setting] * len(some))
-            logits = np.split(
-                logits.half().cpu().numpy(), np.cumsum([len(one.gold) for one in batch[:-1]], dtype=int)
+            batch, own = [self.corpus.examples[row] for row in some], [styles[row] for row in some]
+            states = self.encoded(batch)
+            (alone, words, _, topics), (together, *_) = (
+                self(states, batch, own, [at] * len(some)) for at in (0, 1)
             )
-            words = np.split(
-                words.softmax(2).cpu().numpy(), np.cumsum([len(one.words) for one in batch[:-1]], dtype=int)
-            )
-            found.update(zip(some, zip(logits, words, topics.cpu().numpy(), strict=True), strict=True))
+            columns = [
+                logits.half().cpu().split([len(one.gold) for one in batch]) for logits in (alone, together)
+            ]
+            columns += [words.softmax(2).cpu().split([len(one.words) for one in batch]), topics.cpu()]
+            found |= {
+                row: [part.numpy() for part in parts] for row, *parts in zip(some, *columns, strict=True)
+            }
         return found
 
 
@@ -212,7 +223,9 @@ def trained(corpus, recipe, device, checkpoint):
                 group["lr"] = recipe.rate * share * rate_at(step, recipe.steps)
             settings = (np.random.default_rng(step).random(len(rows)) < 0.35).astype(int)
             batch = [corpus.examples[row] for row in rows]
-            outputs = network(batch, [styles[row] for row in rows], settings, recipe.masked)
+            outputs = network(
+                network.encoded(batch, recipe.masked), batch, [styles[row] for row in rows], settings
+            )
             labels = network.joined(one.gold for one in batch).float()
             (_loss(network, batch, labels, outputs, recipe) / len(rows)).backward()
             nn.utils.clip_grad_norm_(network.parameters(), 5.0, foreach=True)
@@ -241,13 +254,12 @@ def held_out(network, corpus):
     """What the network makes of the held-out passages, end to end, so that tuning needs no network."""
     split = corpus.docs["split"]
     rows = [at for at, one in enumerate(corpus.examples) if split[one.row] == "validation"]
-    alone, together = (network.predicted(rows, setting) for setting in (0, 1))
-    logits, words, topics = zip(*map(alone.get, rows), strict=True)
+    logits, together, words, topics = zip(*map(network.predicted(rows).get, rows), strict=True)
     return {
         "documents": np.array([corpus.examples[row].row for row in rows]),
         "sizes": np.array([*zip(map(len, logits), map(len, words), strict=True)]),
         "logits": np.concatenate(logits),
-        "in_collection": np.concatenate([together[row][0] for row in rows]),
+        "in_collection": np.concatenate(together),
         "words": (255 * np.concatenate(words)).round().astype(np.uint8),
         "topics": np.array(topics, np.float16),
     }

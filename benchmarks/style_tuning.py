@@ -8,6 +8,7 @@ import pandas as pd
 from sklearn.neural_network import MLPClassifier
 from style_data import STYLE_OF, training_texts
 
+from kpgen.styles import MULTILINGUAL
 from kpgen.styles.bank import Keywords, in_usual_case, is_keyword
 from kpgen.styles.encoder import loaded_tokenizer
 from kpgen.styles.features import EMPTY, Memory
@@ -15,28 +16,50 @@ from kpgen.styles.labelled import Labelled, prepared
 from kpgen.styles.learning import learn
 from kpgen.styles.probabilities import calibration, regress, sigmoid
 from kpgen.styles.ranking import Reading, proposed
-from kpgen.styles.style import Description, Style, load_style
+from kpgen.styles.style import Style, load_style
 
 # At these, under 4% of the held-out documents' phrases lie inside another of their list.
 NESTING = {"author": 0.45, "reader": 0.5}
 MOST_NEIGHBOURS = 1500  # training documents that join a source's held-out ones, to stand for a large export
 
 
-def untuned(arrays, docs, encoder):
-    """Both styles, not yet calibrated and with no ranker. They keep the shipped weights for fusion."""
-
-    def group(name):
-        return {key.removeprefix(f"{name}/"): arrays[key] for key in arrays if key.startswith(f"{name}/")}
-
-    shared = {
-        "description": Description(encoder=encoder, languages=("en",), calibration=(1, 0)),
-        "adapter": group("adapter"),
-        "probes": group("probes"),
-        "fusion": load_style("author").fusion,
-        "bank": _bank(arrays["phrases"].item().decode().split("\n"), group("bank"), docs),
+def untuned(arrays, docs, description):
+    """Both English styles, uncalibrated and with no ranker. They keep the shipped weights for fusion."""
+    bank = _bank(arrays["phrases"].item().decode().split("\n"), _group(arrays, "bank"), docs)
+    shared = _shared(arrays, description) | {"probes": _group(arrays, "probes"), "bank": bank}
+    general = Memory(**_group(arrays, "general"))
+    own = {"author": EMPTY, "reader": Memory(**_group(arrays, "indexers"))}
+    return {
+        name: Style(name, head=_group(arrays, name), memories=(own[name], general), **shared) for name in own
     }
-    general, own = Memory(**group("general")), {"author": EMPTY, "reader": Memory(**group("indexers"))}
-    return {name: Style(name, head=group(name), memories=(own[name], general), **shared) for name in own}
+
+
+def multilingual(arrays, sources, description):
+    """The finished multilingual style, which has authors' habits and offers no absent phrase."""
+    memories = EMPTY, Memory(**_group(arrays, "general"))
+    style = Style(
+        MULTILINGUAL, head=_group(arrays, "author"), memories=memories, **_shared(arrays, description)
+    )
+    return _calibrated(style, sources).described(nesting=NESTING["author"])
+
+
+def _shared(arrays, description):
+    return {
+        "description": description,
+        "adapter": _group(arrays, "adapter"),
+        "fusion": load_style("author").fusion,
+    }
+
+
+def _group(arrays, name):
+    return {key.removeprefix(f"{name}/"): arrays[key] for key in arrays if key.startswith(f"{name}/")}
+
+
+def _calibrated(style, sources):
+    documents = [one for _, some in sources.values() for one in some]
+    logits = np.concatenate([part for one in documents for part in one.alone]).astype(float)
+    gold = np.concatenate([part for one in documents for part in one.labelled.labels()])
+    return style.described(calibration=calibration(logits, gold))
 
 
 def _bank(phrases, weights, docs):
@@ -66,19 +89,17 @@ class HeldOut(NamedTuple):
         return list(map(Reading, self.labelled.passages, chances, self.words, self.topics))
 
 
-def held_out_documents(found, docs, style):
+def held_out_documents(found, docs, description):
     """For each source, its held-out texts and what the network made of them."""
     candidates, words = found["sizes"][:-1].cumsum(axis=0).T
     columns = [np.split(found[name], candidates) for name in ("logits", "in_collection")]
     columns += [np.split(found["words"].astype(np.float32) / 255, words), found["topics"]]
-    passages, tokenizer = (
-        pd.Series(found["documents"]).groupby(found["documents"]).groups,
-        loaded_tokenizer(style),
-    )
+    passages = pd.Series(found["documents"]).groupby(found["documents"]).groups
+    tokenizer = loaded_tokenizer(description.encoder)
     sources = {}
     for source, some in docs.loc[list(passages)].groupby("source"):
         texts, kept = training_texts(some), []
-        for one in prepared(texts, tokenizer):
+        for one in prepared(texts, tokenizer, description):
             rows = passages[some.index[one.row]]
             sizes = [[len(part.candidates.hashes), len(part.words.stems)] for part in one.passages]
             if sizes == found["sizes"][rows].tolist():  # else the cleaning of texts has changed since
@@ -87,19 +108,14 @@ def held_out_documents(found, docs, style):
     return sources
 
 
-def tuned(styles, sources, docs, calibrated=()):
-    """Only sources that may be trained on are used. The `calibrated` styles are so already."""
+def tuned(styles, sources, docs):
+    """Only sources that may be trained on are used."""
     train = docs[docs["split"] == "train"]
     sources = {source: found for source, found in sources.items() if source in set(train["source"])}
     cases = {}
     for name, style in styles.items():
         own = {source: found for source, found in sources.items() if STYLE_OF[source] == name}
-        documents = [one for _, some in own.values() for one in some]
-        if name not in calibrated:
-            logits = np.concatenate([part for one in documents for part in one.alone]).astype(float)
-            gold = np.concatenate([part for one in documents for part in one.labelled.labels()])
-            style = style.described(calibration=calibration(logits, gold))
-        styles = styles | {name: style.described(nesting=NESTING[name])}
+        styles = styles | {name: _calibrated(style, own).described(nesting=NESTING[name])}
         rows = [
             row
             for source, found in own.items()

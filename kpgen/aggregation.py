@@ -104,14 +104,14 @@ def aggregate(
     phrases, scores, selected, present = [], [], [], []
     lists = keyed_samples(samples, docs, matcher, single=bool(built_in and built_in.first_only))
     numbers = [] if built_in else [_best_first(samples, docs, column) for column in ("logprob", "tokens")]
-    rows = zip(stable_ids(docs), matcher.texts(docs), lists, *numbers, strict=True)
-    for id_, text, (keyed, wording), *own_numbers in rows:
+    rows = zip(stable_ids(docs), matcher.each(docs), matcher.texts(docs), lists, *numbers, strict=True)
+    for id_, own, text, (keyed, wording), *own_numbers in rows:
         votes = Counter(chain.from_iterable(keyed))
         if built_in:
             keys = built_in.function(keyed)
         else:
             worded = [map(wording.__getitem__, keys) for keys in keyed]
-            keys = _users_order(method, list(map(Phrases, worded, *own_numbers)), wording, matcher)
+            keys = _users_order(method, list(map(Phrases, worded, *own_numbers)), wording, own)
         if built_in and built_in.shuffled:
             Random(f"{seed}:{id_}").shuffle(keys)  # a string seeds by its SHA-512, not by `hash`
         present.append(matcher.present(keys, text))
@@ -148,10 +148,11 @@ def keyed_samples(
     samples: pd.DataFrame, docs: pd.DataFrame, matcher: Matcher, single: bool = False
 ) -> Iterable[tuple[list[list[str]], dict[str, str]]]:
     """Each document's samples, best first, as keys without repeats; and each key's first wording."""
-    for id_, cells in zip(docs["id"].tolist(), _best_first(samples, docs, "phrases", single), strict=True):
+    given = _best_first(samples, docs, "phrases", single)
+    for id_, own, cells in zip(docs["id"].tolist(), matcher.each(docs), given, strict=True):
         lists = [phrase_list(cell, id_) for cell in cells]
         distinct = concat(lists)
-        keys = matcher.keys(distinct)
+        keys = own.keys(distinct)
         key_of = dict(zip(distinct, keys, strict=True)).__getitem__
         wording = dict(zip(reversed(keys), reversed(distinct), strict=True))
         yield [list(filter(None, dict.fromkeys(map(key_of, phrases)))) for phrases in lists], wording

@@ -101,7 +101,7 @@ def _add_tag(commands: Any) -> None:
     add("--thesaurus", metavar="FILE", help="also the merged phrases, to edit and give back as --vocabulary")
 
     add = parser.add_argument_group("method").add_argument
-    add("--style", metavar="NAME|PATH", help="author, reader, or a file from `kpgen fit`")
+    add("--style", metavar="NAME|PATH", help="author, reader, multilingual, or a file from `kpgen fit`")
     add("--learn", action="store_true", help="first adapt the style to the keywords that your records have")
     add(
         "--method",

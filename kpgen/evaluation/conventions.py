@@ -1,6 +1,6 @@
 """The rules by which phrases are matched and scores are averaged. Papers differ in every one of them."""
 
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, field, fields
 from typing import Literal
 
 from kpgen.names import named
@@ -11,6 +11,8 @@ class Convention:
     """One way of scoring. The defaults are those of `standard`; `dataclasses.replace` makes a variant."""
 
     name: str
+    # Porter's stemmer for every document, or Snowball's for those in another language that has one.
+    stem: Literal["porter", "porter+snowball"] = field(default="porter+snowball", kw_only=True)
     # As a reader parts words; at spaces only; or by spaCy's rules with hyphenated compounds left whole.
     tokens: Literal["words", "spaces", "compounds"] = "words"
     # What a present phrase is in the stemmed text. As a substring, `art` is present in `partial`.
@@ -31,8 +33,8 @@ class Convention:
 
     @property
     def signature(self) -> str:
-        settings = [f"{field.name}:{getattr(self, field.name)}" for field in fields(self)[1:]]
-        return "|".join([f"convention:{self.name}", "stem:porter", *settings])
+        settings = [f"{one.name}:{getattr(self, one.name)}" for one in fields(self)[1:]]
+        return "|".join([f"convention:{self.name}", *settings])
 
 
 CONVENTIONS = {
@@ -40,12 +42,26 @@ CONVENTIONS = {
     for convention in (
         Convention("standard"),
         # Chan et al. (2019), for text that is already tokenised.
-        Convention("chan2019", tokens="spaces", title="joined", invalid="dropped"),
+        Convention("chan2019", stem="porter", tokens="spaces", title="joined", invalid="dropped"),
         # Paper A says that it pads to five, but only a single wrong answer reproduces its numbers.
         Convention(
-            "mohan2025", tokens="spaces", presence="substring", title="joined", pad="one", wording="last"
+            "mohan2025",
+            stem="porter",
+            tokens="spaces",
+            presence="substring",
+            title="joined",
+            pad="one",
+            wording="last",
         ),
-        Convention("popova2024", tokens="compounds", pad="no", avg="mean-f1", repeats="kept", gold="reader"),
+        Convention(
+            "popova2024",
+            stem="porter",
+            tokens="compounds",
+            pad="no",
+            avg="mean-f1",
+            repeats="kept",
+            gold="reader",
+        ),
     )
 }
 

@@ -1,7 +1,6 @@
 """Keys, presence and gold under a convention. Two phrases match when their keys are equal."""
 
-from collections.abc import Iterable, Iterator, Sequence
-from functools import partial
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import repeat
 from threading import Lock
 from typing import Any, TypeVar
@@ -14,24 +13,33 @@ from kpgen.corpus.documents import flags
 from kpgen.evaluation.conventions import Convention
 from kpgen.text import presence
 from kpgen.text.cleaning import clean
-from kpgen.text.stemming import Stems, stem
-from kpgen.text.tokens import tokenise_compounds
+from kpgen.text.language import language_of
+from kpgen.text.stemming import ENGLISH, stem, stems_in
+from kpgen.text.tokens import tokenise, tokenise_compounds
 
 T = TypeVar("T")
-_STEMS = {
-    "words": presence.STEMS,
-    "spaces": Stems(lambda word: [word.lower()]),
-    "compounds": Stems(tokenise_compounds),
+_TOKENS: dict[str, Callable[[str], list[str]]] = {
+    "words": tokenise,
+    "spaces": lambda word: [word.lower()],
+    "compounds": tokenise_compounds,
 }
 _INVALID = frozenset({",", ".", "<unk>"})
 
 
 class Matcher:
-    """The matching rules of one convention."""
+    """The matching rules of one convention, for one language."""
 
-    def __init__(self, convention: Convention) -> None:
-        self.convention = convention
-        self.stems = _STEMS[convention.tokens]
+    def __init__(self, convention: Convention, language: str = ENGLISH) -> None:
+        self.convention, self.language = convention, language
+        self.stems = stems_in(language, _TOKENS[convention.tokens])
+
+    def each(self, docs: pd.DataFrame) -> list["Matcher"]:
+        """The matcher for each document's language, which gives its phrases their `keys`."""
+        if self.convention.stem == "porter":
+            return [self] * len(docs)
+        languages = list(map(language_of, docs["title"].tolist(), docs["abstract"].tolist()))
+        matchers = {language: Matcher(self.convention, language) for language in set(languages)}
+        return list(map(matchers.__getitem__, languages))
 
     def keys(self, phrases: Sequence[str]) -> list[str]:
         """The key of each predicted phrase. It is empty where the convention ignores the phrase."""
@@ -51,8 +59,8 @@ class Matcher:
         """Each document's stemmed text, for `present`."""
         joint = " " if self.convention.title == "joined" else " \n "  # no key holds a line break
         as_is = flags(docs, "as_is") if self.convention.tokens == "words" else repeat(True)
-        stemmed = partial(_text, self.convention.tokens, joint)
-        return map(stemmed, docs["title"].tolist(), docs["abstract"].tolist(), as_is)
+        rows = zip(self.each(docs), docs["title"].tolist(), docs["abstract"].tolist(), as_is, strict=False)
+        return (_text(self.convention.tokens, own.language, joint, *text) for own, *text in rows)
 
     def present(self, keys: Iterable[str], text: str) -> list[bool]:
         """Whether each key occurs in a stemmed text."""
@@ -76,14 +84,14 @@ class Matcher:
 
     def gold_keys(self, docs: pd.DataFrame) -> Iterator[list[str]]:
         """The key of each phrase of `gold`. Gold that is already stemmed is not stemmed again."""
-        stemmed = flags(docs, "stemmed")
-        for phrases, is_stemmed, title, abstract in zip(
-            self.gold(docs), stemmed, docs["title"].tolist(), docs["abstract"].tolist(), strict=True
+        texts = docs["title"].tolist(), docs["abstract"].tolist()
+        for own, phrases, is_stemmed, title, abstract in zip(
+            self.each(docs), self.gold(docs), flags(docs, "stemmed"), *texts, strict=True
         ):
             if is_stemmed:
-                yield self._trimmed(self._of_stemmed(phrases, f"{title} {abstract}"))
+                yield self._trimmed(own._of_stemmed(phrases, f"{title} {abstract}"))
             else:
-                yield self._trimmed(self.stems.of_each(phrases))
+                yield self._trimmed(own.stems.of_each(phrases))
 
     def _trimmed(self, keys: list[str]) -> list[str]:
         return presence.without_stops(keys) if self.convention.tokens == "words" else keys
@@ -108,11 +116,11 @@ class Matcher:
 
 # A study aggregates and scores one collection many times. This many characters are 30,000 abstracts.
 @cached(LRUCache(40_000_000, lambda text: len(text) + 200), lock=Lock())
-def _text(tokens: str, joint: str, title: str, abstract: str, as_is: bool) -> str:
+def _text(tokens: str, language: str, joint: str, title: str, abstract: str, as_is: bool) -> str:
     parts = [title, abstract]
     if not as_is:  # a reader sees `CO2 capture` in `CO<sub>2</sub> capture`
         parts += [text for text in (clean(title, title=True).text, clean(abstract).text) if text not in parts]
-    return f" {joint.join(map(_STEMS[tokens].of, parts))} "
+    return f" {joint.join(map(stems_in(language, _TOKENS[tokens]).of, parts))} "
 
 
 def _last_wordings(phrases: list[str], alternatives: Any) -> list[str]:

@@ -117,7 +117,7 @@ class Gold:
 
     def __init__(self, docs: pd.DataFrame, convention: Convention) -> None:
         self.matcher = Matcher(convention)
-        self._texts = tuple(self.matcher.texts(docs))
+        self._own, self._texts = self.matcher.each(docs), tuple(self.matcher.texts(docs))
         keys = [self.matcher.scored(listed) for listed in self.matcher.gold_keys(docs)]
         if not any(keys):
             raise ValueError(NO_GOLD)
@@ -138,7 +138,7 @@ class Gold:
         """The codes of the scored phrases. Systems agree on much, so each wording is matched once."""
         codes, numbers = self._wordings[row], self._numbers[row]
         if new := list(filterfalse(codes.__contains__, phrases)):
-            keys = self.matcher.keys(new)
+            keys = self._own[row].keys(new)
             flags = self.matcher.present(keys, self._texts[row])
             for phrase, key, present in zip(new, keys, flags, strict=True):
                 codes[phrase] = 2 * numbers.setdefault(key, len(numbers)) + present if key else 0
@@ -285,8 +285,9 @@ class MetricScores(Scores):
         super().__init__(docs, report.rules, report.unlabelled)
         matcher = Matcher(report.convention)
         self._values = {name: np.zeros(len(docs)) for name in metrics}
-        for row, (answer, keys) in enumerate(zip(report.answers, matcher.gold_keys(docs), strict=True)):
-            ranked, gold = matcher.scored(matcher.keys(answer.ranking)), matcher.scored(keys)
+        rows = zip(matcher.each(docs), report.answers, matcher.gold_keys(docs), strict=True)
+        for row, (own, answer, keys) in enumerate(rows):
+            ranked, gold = matcher.scored(own.keys(answer.ranking)), matcher.scored(keys)
             # As under the built-in scores, a document without gold or without phrases scores 0.
             for name, metric in metrics.items() if ranked and gold else ():
                 value = metric(ranked.copy(), gold.copy())

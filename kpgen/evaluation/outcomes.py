@@ -31,11 +31,10 @@ def errors(
         raise ValueError(NO_GOLD)
     given = answers(predictions, docs, matcher.convention)
     rows = []
-    for id_, text, wordings, keys, answer in zip(
-        docs["id"].tolist(), matcher.texts(docs), golds, matcher.gold_keys(docs), given, strict=True
-    ):
-        gold, selected = _by_key(keys, wordings), _by_key(matcher.keys(answer.selected), answer.selected)
-        ranked, vocabulary = set(matcher.keys(answer.ranking)), set(text.split())
+    columns = matcher.each(docs), matcher.texts(docs), golds, matcher.gold_keys(docs), given
+    for id_, own, text, wordings, keys, answer in zip(docs["id"].tolist(), *columns, strict=True):
+        gold, selected = _by_key(keys, wordings), _by_key(own.keys(answer.selected), answer.selected)
+        ranked, vocabulary = set(own.keys(answer.ranking)), set(text.split())
         phrases = gold | {key: phrase for key, phrase in selected.items() if key not in gold}
         for (key, phrase), present in zip(phrases.items(), matcher.present(phrases, text), strict=True):
             if key in gold:

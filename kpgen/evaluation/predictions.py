@@ -52,8 +52,8 @@ def predictions_table(
     """
     if present is None:
         matcher = Matcher(CONVENTIONS["standard"])
-        texts = zip(phrases, matcher.texts(docs), strict=True)
-        present = [matcher.present(matcher.keys(ranking), text) for ranking, text in texts]
+        texts = zip(matcher.each(docs), phrases, matcher.texts(docs), strict=True)
+        present = [own.present(own.keys(ranking), text) for own, ranking, text in texts]
     counts = np.array([len(ranking) for ranking in phrases], dtype=int)
     rows = np.maximum(counts, 1)
     filled = np.repeat(counts > 0, rows)

@@ -65,15 +65,14 @@ def _described(
     docs, matcher = as_documents(docs), Matcher(convention)
     gold_keys = list(matcher.gold_keys(docs))
     rows, lists = [], 0
-    for id_, text, gold, given in zip(
-        docs["id"].tolist(), matcher.texts(docs), gold_keys, _lists(docs, phrases, matcher), strict=True
-    ):
+    columns = matcher.each(docs), matcher.texts(docs), gold_keys, _lists(docs, phrases, matcher)
+    for id_, own, text, gold, given in zip(docs["id"].tolist(), *columns, strict=True):
         vocabulary = set(text.split())
         lists += len(given)
         for listed in given:
             if as_table_6:
                 listed = [part.strip() for phrase in listed for part in phrase.split(",")]
-            keys = gold if phrases is None and not as_table_6 else matcher.keys(listed)
+            keys = gold if phrases is None and not as_table_6 else own.keys(listed)
             seen = {""}
             for phrase, key, present in zip(listed, keys, matcher.present(keys, text), strict=True):
                 if key not in seen:

@@ -1,5 +1,6 @@
 """Styles: what one group of annotators takes for a keyphrase, learned from its labels."""
 
-SHIPPED = ("reader", "author")
+ENGLISH_STYLES = ("reader", "author")
 DEFAULT_STYLE = "author"
-MULTILINGUAL_ENCODER = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
+MULTILINGUAL = "multilingual"  # the style that takes the records which another cannot read
+SHIPPED = (*ENGLISH_STYLES, MULTILINGUAL)

@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 import torch
+from cachetools import LRUCache
 from torch import Tensor, nn
 from transformers import AttentionInterface, AttentionMaskInterface, AutoConfig, AutoModel, AutoTokenizer
 from transformers.masking_utils import sdpa_mask
@@ -97,25 +98,22 @@ class Encoder:
         return {name: layer for name, layer in layers if isinstance(layer, nn.Linear) and ".layer." in name}
 
 
-_loaded: dict[tuple[Pretrained, str, torch.device], Encoder] = {}
+_loaded: LRUCache[tuple[Pretrained, str, torch.device], Encoder] = LRUCache(2)  # a mixed collection needs two
 
 
 def loaded_encoder(style: Style, device: str) -> Encoder:
-    """A style's encoder, frozen. It stays loaded until another is asked for, and fitted styles share it."""
+    """A style's encoder, frozen. It stays loaded until others are asked for, and fitted styles share it."""
     chosen = choose_device(device, needs=_GPU_BYTES)
-    chosen = (
-        chosen if chosen.type == "cuda" else torch.device("cpu")
-    )  # Apple's GPUs lack the head's operations
+    if chosen.type != "cuda":  # Apple's GPUs lack the head's operations
+        chosen = torch.device("cpu")
     key = style.description.encoder, checksum(style.adapter), chosen
     if key not in _loaded:
-        _loaded.clear()
         _loaded[key] = Encoder(style.description.encoder, chosen).freeze(style.adapter)
     return _loaded[key]
 
 
-def loaded_tokenizer(style: Style) -> Any:
-    """The tokenizer of a style's encoder, without the weights."""
-    source = style.description.encoder
+def loaded_tokenizer(source: Pretrained) -> Any:
+    """The tokenizer of an encoder, without the weights."""
     with _loading(source):
         return _plain(
             AutoTokenizer.from_pretrained(source.name, revision=source.revision, trust_remote_code=False)

@@ -17,7 +17,7 @@ from kpgen.corpus.documents import as_documents, labelled, readable, subset
 from kpgen.engine.devices import has_bfloat16
 from kpgen.evaluation.metrics import Report, evaluate
 from kpgen.evaluation.significance import difference
-from kpgen.styles import MULTILINGUAL_ENCODER, SHIPPED
+from kpgen.styles import ENGLISH_STYLES, MULTILINGUAL
 from kpgen.styles.bank import Neighbours
 from kpgen.styles.encoder import loaded_encoder, pretrained
 from kpgen.styles.features import EMPTY
@@ -30,6 +30,7 @@ from kpgen.styles.redundancy import Chances, Ranking, chosen, nested_share
 from kpgen.styles.style import Description, Style, Validation, load_style
 from kpgen.styles.wording import NEVER
 from kpgen.text.language import main_languages
+from kpgen.text.stemming import ENGLISH
 
 FOLDS = 5
 # About 5,000 abstracts, whose states take 1 GB. More would add time, and little to so small a head.
@@ -55,18 +56,20 @@ def fit(
     """A style fitted to the documents' `keyphrases`. Printing it shows whether fitting helped.
 
     style: the one to start from; by default, the shipped one that scores better on these documents.
-    encoder: another encoder than that style's, such as a multilingual one, by its name or folder.
+    encoder: another encoder than that style's, by its name or folder.
     keep_keywords: offer the documents' keywords as absent phrases. The style's file then holds them as text.
     """
     docs = _within_limit(readable(labelled(as_documents(docs))), seed)
     languages = main_languages((docs["title"] + " " + docs["abstract"]).tolist())
+    if style is None and encoder is None and languages[:1] not in ((), (ENGLISH,)):
+        style = MULTILINGUAL
     start = (
         _best_shipped(subset(docs, _TRIAL_DOCUMENTS, seed), device) if style is None else load_style(style)
     )
     base = _base(start, encoder, languages)
     if keep_keywords and not base.bank:
         raise ValueError(
-            "only a style that starts from a shipped one, on its encoder, offers absent phrases."
+            "only a style that starts from a shipped English one, on its encoder, offers absent phrases."
         )
     adaptation = Adaptation(base, docs, device, seed)
     documents = adaptation.documents
@@ -116,7 +119,7 @@ class Adaptation:
     def __init__(self, base: Style, docs: pd.DataFrame, device: str, seed: int) -> None:
         self.base, self.seed = base, seed
         self.encoder = loaded_encoder(base, device)
-        self.documents = prepared(docs, self.encoder.tokenizer)
+        self.documents = prepared(docs, self.encoder.tokenizer, base.description)
         states = iter(self.encoder.states([part for one in self.documents for part in one.passages]))
         self._states = [list(islice(states, len(one.passages))) for one in self.documents]
 
@@ -197,7 +200,7 @@ def _within_limit(docs: pd.DataFrame, seed: int) -> pd.DataFrame:
 
 
 def _best_shipped(docs: pd.DataFrame, device: str) -> Style:
-    styles = map(load_style, SHIPPED)
+    styles = map(load_style, ENGLISH_STYLES)
     return max(styles, key=lambda style: _scores(docs, rank(docs, style, device=device))[_METRIC])
 
 
@@ -206,13 +209,13 @@ def _base(start: Style, encoder: str | Path | None, languages: tuple[str, ...]) 
     foreign = bool(languages) and languages[0] not in start.languages
     source = start.description.encoder
     if encoder is None or str(encoder) == source.name:
-        if not start.adapter:  # only the English styles have one
+        if start.description.function_words or not start.adapter:  # any but the English styles
             languages = tuple(dict.fromkeys(start.languages + languages))
             return start.described(languages=languages)
         if foreign:
             raise ValueError(
                 f"these records are mostly in {languages[0]!r}, and the {start.name} style reads English. "
-                f"Give an encoder, such as {MULTILINGUAL_ENCODER}."
+                f"Start from the {MULTILINGUAL} style, or give an encoder."
             )
         return start
     description = Description(

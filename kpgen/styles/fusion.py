@@ -8,8 +8,6 @@ import numpy as np
 import pandas as pd
 
 from kpgen.aggregation import keyed_samples
-from kpgen.evaluation.conventions import CONVENTIONS
-from kpgen.evaluation.matching import Matcher
 from kpgen.styles.features import GOLD
 from kpgen.styles.ngrams import hashes_of
 from kpgen.styles.probabilities import logit, sigmoid
@@ -33,8 +31,8 @@ class Votes(NamedTuple):
     samples: int
 
 
-def votes_of(samples: pd.DataFrame, docs: pd.DataFrame) -> Iterable[Votes]:
-    matcher = Matcher(CONVENTIONS["standard"])
+def votes_of(samples: pd.DataFrame, docs: pd.DataFrame, style: Style) -> Iterable[Votes]:
+    matcher = style.description.matcher
     for text, (keyed, wording) in zip(
         matcher.texts(docs), keyed_samples(samples, docs, matcher), strict=True
     ):

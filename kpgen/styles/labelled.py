@@ -6,12 +6,11 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from kpgen.evaluation.conventions import CONVENTIONS
-from kpgen.evaluation.matching import Matcher
 from kpgen.styles.features import Memory, features_of, of_document
 from kpgen.styles.head import Described
 from kpgen.styles.ngrams import hashes_of
 from kpgen.styles.passages import Passage, passages
+from kpgen.styles.style import Description
 
 
 class Labelled(NamedTuple):
@@ -31,18 +30,14 @@ class Labelled(NamedTuple):
         return [np.isin(passage.candidates.hashes, self.gold) for passage in self.passages]
 
 
-def gold_hashes(docs: pd.DataFrame) -> list[tuple[np.ndarray, np.ndarray]]:
-    """For each document, the hashes of its gold phrases and of their words."""
-    gold = Matcher(CONVENTIONS["standard"]).gold_keys(docs)
-    return [(hashes_of(keys), hashes_of(" ".join(keys).split())) for keys in gold]
-
-
-def prepared(docs: pd.DataFrame, tokenizer: Any) -> list[Labelled]:
+def prepared(docs: pd.DataFrame, tokenizer: Any, description: Description) -> list[Labelled]:
     """The readable documents that have a candidate. A repeated text counts once, or it could test itself."""
     found: dict[int, Labelled] = {}
-    rows = zip(docs["title"].tolist(), docs["abstract"].tolist(), gold_hashes(docs), strict=True)
-    for row, (title, abstract, (gold, gold_words)) in enumerate(rows):
-        if parts := list(passages(title, abstract, tokenizer)):
+    columns = description.languages_of(docs), description.matcher.gold_keys(docs)
+    rows = zip(docs["title"].tolist(), docs["abstract"].tolist(), *columns, strict=True)
+    for row, (title, abstract, language, keys) in enumerate(rows):
+        if parts := list(passages(title, abstract, tokenizer, language)):
+            gold, gold_words = hashes_of(keys), hashes_of(" ".join(keys).split())
             words = np.concatenate([part.words.stems for part in parts])
             phrases = np.concatenate([part.candidates.hashes for part in parts])
             memory = of_document(words, phrases, gold, gold_words)

@@ -32,7 +32,7 @@ def learn(docs: pd.DataFrame, style: str | Path | Style | None = None) -> Style:
             f"Learning from {MOST_RECORDS:,} of the {len(docs):,} records with keywords.", stacklevel=2
         )
     docs = readable(subset(docs, MOST_RECORDS))
-    documents = prepared(docs, loaded_tokenizer(start))
+    documents = prepared(docs, loaded_tokenizer(start.description.encoder), start.description)
     if not documents:
         raise ValueError("no record has both text and keywords to learn from.")
     own, other = start.memories

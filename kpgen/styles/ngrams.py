@@ -3,11 +3,12 @@
 from collections.abc import Iterable
 from functools import lru_cache
 from hashlib import blake2b
+from itertools import accumulate
 from typing import NamedTuple
 
 import numpy as np
 
-from kpgen.text.stemming import stem
+from kpgen.text.stemming import ENGLISH, stem
 from kpgen.text.tokens import is_unspaced, spans
 
 # Only words that no phrase begins or ends with. Which other words make poor phrases is learned.
@@ -24,6 +25,7 @@ _FUNCTION_WORDS = """
 """
 _FUNCTION = frozenset(_FUNCTION_WORDS.split())
 _CONNECTORS = frozenset({"of", "and", "for", "to", "on", "in", "by", "the", "with", "from", "as", "a", "per"})
+_SEGMENTED = ("zh", "ja", "th")  # ICU has a dictionary of their words
 _AFTER_LATIN_IN = frozenset({"vivo", "vitro", "situ", "silico", "utero"})
 _LONGEST_WORD = 60
 MAX_WORDS = 5
@@ -48,6 +50,18 @@ KATAKANA = 4096
 JOINED = 8192  # no space parts it from the word before
 TITLE = 16384
 COLON = 32768
+INSIDE = 65536  # an unspaced character that goes on with a word
+
+
+class Language(NamedTuple):
+    """How a style reads a document: with whose stemmer, and which words it takes for function words."""
+
+    code: str = ENGLISH
+    function: frozenset[str] = _FUNCTION
+    connectors: frozenset[str] = _CONNECTORS
+
+
+IN_ENGLISH = Language()
 
 
 class WordArrays(NamedTuple):
@@ -55,19 +69,20 @@ class WordArrays(NamedTuple):
     ends: np.ndarray
     stems: np.ndarray  # hashes
     kinds: np.ndarray  # sums of the flags above
+    language: str = ENGLISH
 
     def are(self, kind: int) -> np.ndarray:
         return (self.kinds & kind) > 0
 
 
-def words_of(text: str, title_end: int) -> WordArrays:
+def words_of(text: str, title_end: int, language: Language = IN_ENGLISH) -> WordArrays:
     runs = text.split(" ")
     # Runs between spaces repeat, so most are described already. Long ones would only fill the memo.
-    described = [_remembered(run) if len(run) <= _LONGEST_WORD else _rows(run) for run in runs]
+    described = [(_remembered if len(run) <= _LONGEST_WORD else _rows)(run, language) for run in runs]
     starts, ends, stems, kinds = np.concatenate(described).T.copy()
     places = np.cumsum([0, *(len(run) + 1 for run in runs[:-1])]).repeat(list(map(len, described)))
     starts, ends = starts + places, ends + places
-    words = WordArrays(starts, ends, stems, kinds)
+    words = WordArrays(starts, ends, stems, kinds, language.code)
     kinds[np.r_[True, starts[1:] - ends[:-1] > 1][: len(kinds)]] &= ~JOINED
     kinds |= TITLE * (starts < title_end)
     for part in (words.are(TITLE), ~words.are(TITLE)):
@@ -83,7 +98,21 @@ def words_of(text: str, title_end: int) -> WordArrays:
     short, acronym = (ends - starts <= 3) & words.are(CAPITAL), words.are(ACRONYM)
     in_name = np.roll(short, 1) | (np.roll(acronym, 1) & np.roll(acronym, -1))
     kinds[words.are(COLON) & in_name & ~np.roll(words.are(FUNCTION | NUMBER), -1)] |= LINK
+    if language.code in _SEGMENTED:
+        _segment(text, words, language)
     return words
+
+
+def _segment(text: str, words: WordArrays, language: Language) -> None:
+    """Mark where words go on. A function word parts phrases as punctuation does."""
+    from icu4py.breakers import WordBreaker
+
+    segments = list(WordBreaker(text.encode(errors="replace").decode(), language.code))  # no lone surrogates
+    bounds = np.array([0, *accumulate(map(len, segments))])
+    segment, unspaced = np.searchsorted(bounds, words.starts, "right") - 1, words.are(UNSPACED)
+    function = np.array([segment in language.function for segment in segments])
+    words.kinds[unspaced & (words.starts > bounds[segment])] |= INSIDE
+    words.kinds[unspaced & function[segment]] |= MARK
 
 
 def hashed(text: str) -> int:
@@ -91,12 +120,15 @@ def hashed(text: str) -> int:
     return int.from_bytes(blake2b(text.encode(errors="replace"), digest_size=8).digest(), "big", signed=True)
 
 
-def _rows(run: str) -> np.ndarray:
+def _rows(run: str, language: Language) -> np.ndarray:
     """The start, end, stem and kind of each word of a run."""
-    rows = []
+    rows: list[tuple[int, ...]] = []
     for token, start, end in spans(run):
-        own, kind = _describe(token, run[start:end])
-        rows.append((start, end, own, kind | JOINED * bool(run[start - 1 : start].strip())))
+        own, kind = _describe(token, run[start:end], language)
+        before = run[start - 1 : start]
+        # An elided article makes no compound: l'analyse.
+        elided = language.code != ENGLISH and before in ("'", "’") and rows and rows[-1][3] & FUNCTION
+        rows.append((start, end, own, kind | JOINED * bool(before.strip() and not elided)))
     return np.array(rows, np.int64).reshape(-1, 4)
 
 
@@ -104,26 +136,27 @@ _remembered = lru_cache(maxsize=2**16)(_rows)
 
 
 @lru_cache(maxsize=2**16)
-def _describe(token: str, spelling: str) -> tuple[int, int]:
+def _describe(token: str, spelling: str, language: Language) -> tuple[int, int]:
     letters = any(map(str.isalpha, token))
     number = not letters and token[0].isnumeric()
+    unspaced = letters and is_unspaced(spelling[0])
     holds = {
         MARK: not (letters or number) or len(token) > _LONGEST_WORD,
         LINK: token in ("/", "&", "."),
         FULL_STOP: token in (".", "?", "!", "。"),
         COLON: token == ":",
         BRACKET: token == "(",
-        FUNCTION: token in _FUNCTION,
-        CONNECTOR: token in _CONNECTORS,
+        FUNCTION: token in language.function and not unspaced,
+        CONNECTOR: token in language.connectors and not unspaced,
         LATIN: token in _AFTER_LATIN_IN,
         NUMBER: number,
         FRACTION: number and token[0] == "0",
         CAPITAL: spelling[0].isupper(),
         ACRONYM: sum(map(str.isupper, spelling)) > 1,
-        UNSPACED: letters and is_unspaced(spelling[0]),
+        UNSPACED: unspaced,
         KATAKANA: "ァ" <= token[0] <= "ヿ",
     }
-    return hashed(stem(token)), sum(kind for kind, true in holds.items() if true)
+    return hashed(stem(token, language.code)), sum(kind for kind, true in holds.items() if true)
 
 
 class NGrams(NamedTuple):
@@ -148,9 +181,9 @@ def candidates_of(words: WordArrays) -> NGrams:
     number = words.are(NUMBER)
     in_range = (np.roll(number, 1) & joined) | (np.roll(number, -1) & ~ends_compound)
     quantity = number & (words.are(FRACTION) | in_range)
-    in_loanword = words.are(KATAKANA) & np.roll(words.are(KATAKANA), 1) & joined
-    opens = ~mark & (~(function | number) | opens_compound) & ~in_loanword
-    closes = ~mark & (~function | ends_compound) & ~np.roll(in_loanword, -1)
+    in_word = words.are(INSIDE) | (words.are(KATAKANA) & np.roll(words.are(KATAKANA), 1) & joined)
+    opens = ~mark & (~(function | number) | opens_compound) & ~in_word
+    closes = ~mark & (~function | ends_compound) & ~np.roll(in_word, -1)
     barrier = (
         (mark & ~link) | quantity | (function & ~words.are(CONNECTOR) & ~opens_compound & ~ends_compound)
     )

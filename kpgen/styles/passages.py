@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from kpgen.styles.ngrams import NGrams, WordArrays, candidates_of, words_of
+from kpgen.styles.ngrams import IN_ENGLISH, Language, NGrams, WordArrays, candidates_of, words_of
 
 # Longer than nearly every abstract. The shipped styles know nothing else, so a long text is read as many.
 MAX_TOKENS = 510
@@ -25,7 +25,7 @@ class Passage:
     last_token: np.ndarray
 
 
-def passages(title: str, abstract: str, tokenizer: Any) -> Iterator[Passage]:
+def passages(title: str, abstract: str, tokenizer: Any, language: Language = IN_ENGLISH) -> Iterator[Passage]:
     """The passages that have a candidate. Each opens with the title, which tells what it is about."""
     title, abstract = " ".join(title.split()), " ".join(abstract.split())
     if title:
@@ -38,7 +38,7 @@ def passages(title: str, abstract: str, tokenizer: Any) -> Iterator[Passage]:
         encoding = tokenizer.encode(title + part)
         if len(encoding) > MAX_TOKENS and len(part) > 1:
             waiting += reversed(_cut(part, len(encoding) // MAX_TOKENS + 1))
-        elif passage := _passage(title + part, len(title), encoding):
+        elif passage := _passage(title + part, len(title), encoding, language):
             yield passage
 
 
@@ -51,8 +51,8 @@ def _cut(text: str, count: int) -> list[str]:
     return [text[start:end] for start, end in zip(bounds, [*bounds[1:], len(text)], strict=True)]
 
 
-def _passage(text: str, title_end: int, encoding: Any) -> Passage | None:
-    words = words_of(text, title_end)
+def _passage(text: str, title_end: int, encoding: Any, language: Language) -> Passage | None:
+    words = words_of(text, title_end, language)
     found = candidates_of(words)
     offsets = np.array(encoding.offsets[1:-1])  # between the tokens that open and close a text
     if not (len(found.hashes) and len(offsets)):

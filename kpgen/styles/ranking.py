@@ -18,6 +18,7 @@ from kpgen.styles.encoder import Encoder, loaded_encoder
 from kpgen.styles.features import Memory, features_of
 from kpgen.styles.fusion import fused, votes_of
 from kpgen.styles.head import Described, Head, Probes
+from kpgen.styles.ngrams import Language
 from kpgen.styles.passages import Passage, passages
 from kpgen.styles.probabilities import expected_f1_cut, sigmoid
 from kpgen.styles.redundancy import DEPTH, NONE, PLAUSIBLE, Chances, Ranking, chosen, everything
@@ -65,7 +66,9 @@ def rank(
     if not unlikely:  # a vocabulary selects whatever it lists, however unlikely
         found = (_without_unlikely(own, _MOST_ABSENT, PLAUSIBLE * fragments) for own in found)
     if samples is not None:
-        found = (fused(own, votes, style) for own, votes in zip(found, votes_of(samples, docs), strict=True))
+        found = (
+            fused(own, votes, style) for own, votes in zip(found, votes_of(samples, docs, style), strict=True)
+        )
     if present_only:
         found = (own.at(own.present) for own in found)
     if fragments:
@@ -84,11 +87,12 @@ def chances(docs: pd.DataFrame, style: Style, device: str = "auto") -> Iterator[
     """What the style alone makes of each readable document."""
     encoder = loaded_encoder(style, device)
     read = partial(_read, style=style, encoder=encoder, networks=Networks(style, encoder.device))
-    texts = list(zip(range(len(docs)), docs["title"].tolist(), docs["abstract"].tolist(), strict=True))
+    columns = docs["title"].tolist(), docs["abstract"].tolist(), style.description.languages_of(docs)
+    texts = list(zip(range(len(docs)), *columns, strict=True))
     with Lanes(encoder.device) as lanes:
         for start in range(0, len(texts), _DOCUMENTS_AT_ONCE):
             some = texts[start : start + _DOCUMENTS_AT_ONCE]
-            costs = [len(title + abstract) / _CHARACTERS_IN_ROW for _, title, abstract in some]
+            costs = [len(title + abstract) / _CHARACTERS_IN_ROW for _, title, abstract, _ in some]
             found = dict(chain.from_iterable(lanes.map(read, some, costs)))
             yield from (found.get(row, NONE) for row, *_ in some)
 
@@ -177,18 +181,20 @@ def _without_unlikely(found: Chances, most: int, least: float = 0) -> Chances:
 
 
 def _read(
-    texts: Sequence[tuple[int, str, str]], style: Style, encoder: Encoder, networks: Networks
+    texts: Sequence[tuple[int, str, str, Language]], style: Style, encoder: Encoder, networks: Networks
 ) -> list[tuple[int, Chances]]:
     """The row and chances of each document that has a candidate."""
     known = style.neighbours
-    copies = {row: known.copies(*text) if known else np.zeros(0, int) for row, *text in texts}
+    copies = {row: known.copies(title, text) if known else np.zeros(0, int) for row, title, text, _ in texts}
 
     def itself(row: int) -> list[Memory]:
         return known.memories_of(copies[row]) if known else []
 
     def readings() -> Iterator[tuple[int, Reading]]:
         stream = (
-            (row, part) for row, title, text in texts for part in passages(title, text, encoder.tokenizer)
+            (row, part)
+            for row, title, text, language in texts
+            for part in passages(title, text, encoder.tokenizer, language)
         )
         while batch := list(islice(stream, _PASSAGES_AT_ONCE)):
             described = [

@@ -134,7 +134,7 @@ def chosen(
         if allowed and not allowed(text):
             refused[source] |= _union(own) if -turn <= chance else 0
             continue
-        keys = _keys(text, found.sources[source].defined(at))
+        keys = _keys(text, found.sources[source].defined(at), found.sources[source].language)
         weak = not present[row] and chance < PLAUSIBLE
         if not (listed.repeats(keys, nests or weak) or (weak and reserve.repeats(keys, nests=True))):
             (reserve if weak else listed).add(keys)
@@ -218,10 +218,10 @@ class _Listed:
 
 
 @lru_cache(maxsize=2**14)
-def _keys(phrase: str, defined: str) -> _Keys:
+def _keys(phrase: str, defined: str, language: str) -> _Keys:
     """`defined` is what follows the phrase in brackets."""
     tokens = tokenise(phrase) or [phrase]
-    plain, stems = zip(*map(_token_keys, tokens), strict=True)
+    plain, stems = list(map(_plain, tokens)), [stem(token, language) for token in tokens]
     count = len(tokens)
     runs = [
         (start, stop)
@@ -247,9 +247,9 @@ def _keys(phrase: str, defined: str) -> _Keys:
 
 
 @lru_cache(maxsize=2**16)
-def _token_keys(token: str) -> tuple[str, str]:
-    """A token in the singular and in American spelling, and its stem."""
-    return american(singular(token)), stem(token)
+def _plain(token: str) -> str:
+    """A token in the singular and in American spelling."""
+    return american(singular(token))
 
 
 def american(word: str) -> str:

@@ -7,16 +7,21 @@ from hashlib import sha256
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 from pydantic import BaseModel, PositiveInt
 from safetensors import SafetensorError, safe_open
 from safetensors.numpy import save
 
 from kpgen import paths
 from kpgen.atomic import replacing
+from kpgen.evaluation.conventions import CONVENTIONS
+from kpgen.evaluation.matching import Matcher
 from kpgen.names import unknown
 from kpgen.styles import SHIPPED
 from kpgen.styles.bank import Arrays, Bank, Neighbours
 from kpgen.styles.features import Memory
+from kpgen.styles.ngrams import IN_ENGLISH, Language
+from kpgen.text.stemming import ENGLISH
 
 # Raise this, with a migration, when the file, the candidates, the features or the head change.
 FORMAT = 2
@@ -61,7 +66,21 @@ class Description(BaseModel, frozen=True):
     calibration: tuple[float, float]  # the slope and shift of a logit
     nesting: float | None = None  # the probability from which a phrase may lie inside another of its list
     keeps_keywords: bool = False  # whether its file may hold a user's keywords as text
+    # For each language. A style that has them also uses the language's own stemmer, and any other Porter's.
+    function_words: dict[str, str] = {}
     validation: Validation | None = None
+
+    @property
+    def matcher(self) -> Matcher:
+        """That of the stems which the style's hashes are made from."""
+        standard = CONVENTIONS["standard"]
+        return Matcher(standard if self.function_words else replace(standard, stem="porter"))
+
+    def languages_of(self, docs: pd.DataFrame) -> list[Language]:
+        codes = [matcher.language for matcher in self.matcher.each(docs)]
+        listed = {code: frozenset(self.function_words.get(code, "").split()) for code in set(codes)}
+        languages = {code: Language(code, words, words) for code, words in listed.items()}
+        return [IN_ENGLISH if code == ENGLISH else languages[code] for code in codes]
 
 
 @dataclass(frozen=True, eq=False, repr=False)

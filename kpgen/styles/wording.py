@@ -12,7 +12,7 @@ from kpgen.styles import ngrams as w
 from kpgen.styles.head import LOWER, NAME, NOUN, UPPER, VERB
 from kpgen.styles.passages import Passage
 from kpgen.text.spelling import spelling_key
-from kpgen.text.stemming import stem
+from kpgen.text.stemming import ENGLISH, stem
 
 # The probability that a candidate needs to be listed. One like `effect of salt` is nearly always a fragment.
 ANY, IF_LOOSE, NEVER = 0.0, 0.2, 2.0
@@ -42,6 +42,7 @@ class Written:
     def __init__(self, passage: Passage, probed: np.ndarray | None) -> None:
         self.text, self.words, found = passage.text, passage.words, passage.candidates
         words, first, last = self.words, found.first, found.last
+        self.language = words.language
         self.is_probed, self._forced = probed is not None, _forced(words)
         self._changes = self._case_changes(probed)
 
@@ -53,7 +54,8 @@ class Written:
             whole &= _are_noun_phrases(words, first, last, tied, probed[:, 0])
 
         free = (words.are(w.FUNCTION) & ~words.are(w.JOINED)).cumsum()
-        loose = (free[last] > free[first])[found.bounds]
+        # Other languages make many of their terms so: `traitement de la parole`.
+        loose = (free[last] > free[first])[found.bounds] & (self.language == ENGLISH)
         self.least = np.where(np.logical_or.reduceat(whole, found.bounds), loose * IF_LOOSE, NEVER)
         self._bounds = [*found.bounds.tolist(), len(first)]
         self._occurrences = list(zip(first.tolist(), last.tolist(), whole.tolist(), strict=True))
@@ -72,8 +74,8 @@ class Written:
         terms: dict[str, Wording] = {}
         for text, count in Counter(self._spelt(first, last) for first, last, _ in spans).most_common():
             key = spelling_key(text.lower())
-            if terms and (_INFLECTED.search(key) or _INFLECTED.search(next(iter(terms)))):
-                key = next(iter(terms))  # `modelling` is a form of `model`
+            if terms and (self.language != ENGLISH or any(map(_INFLECTED.search, (key, next(iter(terms)))))):
+                key = next(iter(terms))  # `modelling` is a form of `model`, and `сети` of `сеть`
             known = terms.get(key, Wording(text, 0))
             terms[key] = known._replace(share=known.share + count / len(spans))
         main, *others = sorted(terms.values(), key=lambda wording: -wording.share)
@@ -109,7 +111,8 @@ class Written:
         shouted = _in_capitals(self.text, words)
         lower_elsewhere = np.isin(words.stems, words.stems[~words.are(w.CAPITAL | w.ACRONYM) & ~shouted])
         if probed is None:
-            name = words.are(w.CAPITAL) & ~(forced & lower_elsewhere)
+            # A German noun has a capital, though its verb has none.
+            name = words.are(w.CAPITAL) & ~(forced & lower_elsewhere & (self.language != "de"))
             lowered = capital & ~name & ~np.roll(name, -1)  # New York
         else:
             lowered = capital & _needless(words, forced, lower_elsewhere, probed[:, 1, LOWER])
@@ -141,7 +144,7 @@ class Written:
 class Given:
     """Phrases that come from outside the text: from a bank, or from a language model."""
 
-    is_probed = False
+    is_probed, language = False, ENGLISH
 
     def __init__(self, phrases: Sequence[str]) -> None:
         self.phrases = phrases

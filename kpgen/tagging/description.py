@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from kpgen.styles import MULTILINGUAL
 from kpgen.tagging.highlight import counted
 
 if TYPE_CHECKING:
@@ -13,6 +14,7 @@ if TYPE_CHECKING:
 _STYLES = {
     "author": "that has learned from other papers which few central terms authors tend to list",
     "reader": "that has learned from other papers which terms an indexer tends to list",
+    "multilingual": "that has learned from papers in four languages which terms authors tend to list",
 }
 MERGING = (
     "Variants of a phrase are merged into one term: singular and plural, spellings, and an acronym with the "
@@ -45,6 +47,8 @@ def _method(tagger: "Tagger", had_samples: bool) -> Iterator[str]:
     if method.style:
         taught = _STYLES.get(method.style.name, "fitted to records whose keywords were known")
         yield f"It used a small model {taught} (kpgen's “{method.style.name}” style)."
+        if method.style.name != MULTILINGUAL and not (had_samples or tagger.any_language):
+            yield "Any record in another language was given to a similar model that reads many."
         if had_samples:
             yield f"Several lists of phrases that {model} wrote for each record counted as further evidence."
     elif method.is_ranker:

@@ -1,5 +1,6 @@
 """Every method behind one face: a style, a ranker, or a model's samples with an aggregation."""
 
+import warnings
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from functools import partial
@@ -127,6 +128,19 @@ def style_method(source: Any, controls: "Controls", device: str) -> Method:
 
     identity = style.fingerprint, device
     return Method(f"the {style.name} style", identity, tuple(style.languages), ranked, cut, style=style)
+
+
+def is_available(method: Method, device: str) -> bool:
+    """Whether a style's encoder can be had. One foreign record must not stop a job that runs offline."""
+    from kpgen.styles.encoder import loaded_encoder
+
+    assert method.style is not None
+    try:
+        loaded_encoder(method.style, device)
+    except OSError as error:
+        warnings.warn(f"Records in other languages are left unread: {error}", stacklevel=2)
+        return False
+    return True
 
 
 def ranker_method(name: str, min_words: int) -> Method:

@@ -9,9 +9,11 @@ from pathlib import Path
 from typing import Any
 
 import pandas as pd
+from tqdm import tqdm
 
 from kpgen.corpus.documents import as_documents, readable
 from kpgen.extraction.part_of_speech import check_lengths
+from kpgen.styles import MULTILINGUAL
 from kpgen.tagging.concepts import Concepts
 from kpgen.tagging.controls import Controls
 from kpgen.tagging.description import describe
@@ -21,6 +23,7 @@ from kpgen.tagging.methods import (
     aggregation_method,
     background_sample,
     choose_method,
+    is_available,
     keyworded_sample,
     style_method,
 )
@@ -28,6 +31,11 @@ from kpgen.tagging.tagged import Phrase, Tagged, as_table, located, own_keywords
 from kpgen.tagging.term_lists import Terms
 from kpgen.tagging.thesaurus import check_thesaurus, write_thesaurus
 from kpgen.text.language import NO_LANGUAGE, Legible, legible, unread_note
+
+_CHUNK = 256
+_LEAST_LEGIBLE = (
+    0.25  # the share of a record that the chosen style must read, which a translated title is not
+)
 
 
 @dataclass(eq=False, repr=False)
@@ -71,6 +79,8 @@ class Tagger:
         self._languages = () if self.any_language else self.chosen.languages
         self._controls.read_terms(self, self._languages)
         self.uris = self._controls.uris  # of the vocabulary's terms
+        self._multilingual: Method | None = None  # loaded for the first record that needs it
+        self._unavailable = False
         self.exclude, self.vocabulary = (), None  # they are read, and an iterator could not go to a worker
 
     def _check_method(self) -> None:
@@ -104,19 +114,49 @@ class Tagger:
         from kpgen.styles.learning import MOST_RECORDS, learn
 
         # The style knows a record again by its text, so it must learn the very text that it will be given.
-        docs, _ = self._legible(keyworded_sample(collection, MOST_RECORDS))
-        if docs.empty:
+        whole = keyworded_sample(collection, MOST_RECORDS)
+        if whole.empty:
             raise ValueError(
                 "no record has keywords to learn from. Name their column with --gold, or with gold= in "
                 "kpgen.load or kpgen.tag_files. Phrases that kpgen wrote do not count."
             )
+        legibles, parts = self._legible(whole)
         if self._controls.only_listed:
             # An adapted style would pass a record's keywords to the regression that scores that record.
-            self.learned = self._controls.learn(docs.assign(as_is=True), self.chosen).records
+            self.learned = self._controls.learn(legibles.assign(as_is=True), self.chosen).records
             return
-        style = learn(docs.assign(as_is=True), self.chosen.style)
-        self.chosen = style_method(style, self._controls, self.device)
-        self.learned = len(style.neighbours.memories) if style.neighbours else 0
+
+        def taught(method: Method, docs: pd.DataFrame) -> Method:
+            style = learn(docs.assign(as_is=True), method.style)
+            self.learned += len(style.neighbours.memories) if style.neighbours else 0
+            return style_method(style, self._controls, self.device)
+
+        foreign = self._for_multilingual(whole, parts)
+        if self._multilingual and foreign:
+            self._multilingual = taught(self._multilingual, whole.iloc[foreign])
+        rest = legibles.iloc[sorted(set(range(len(whole))) - set(foreign))]
+        if not foreign or (rest["title"] + rest["abstract"]).str.strip().any():
+            self.chosen = taught(self.chosen, rest)
+
+    def _for_multilingual(self, whole: pd.DataFrame, parts: Sequence[Legible]) -> list[int]:
+        """The rows that the multilingual style takes over, since the chosen one can read little of them."""
+        # A model reads them itself, and a vocabulary's labels are in the chosen style's language.
+        if self.chosen.style is None or self._sampled or self._controls.only_listed or self._unavailable:
+            return []
+        sizes = (whole["title"].str.len() + whole["abstract"].str.len()).tolist()
+        rows = [
+            at
+            for at, (title, abstract, foreign) in enumerate(parts)
+            if foreign and len(title + abstract) < _LEAST_LEGIBLE * sizes[at]
+        ]
+        if not rows:
+            return []
+        method = self._multilingual or style_method(MULTILINGUAL, self._controls, self.device)
+        rows = [at for at in rows if parts[at].foreign in method.languages]
+        if rows and not self._multilingual:
+            self._unavailable = not is_available(method, self.device)
+            self._multilingual = method
+        return [] if self._unavailable else rows
 
     def _legible(self, docs: pd.DataFrame) -> tuple[pd.DataFrame, list[Legible]]:
         """Readable documents without what is in another language, and each one's parts."""
@@ -124,8 +164,16 @@ class Tagger:
         parts = [legible(*text, self._languages) for text in texts]
         return docs.assign(title=[p.title for p in parts], abstract=[p.abstract for p in parts]), parts
 
-    def results(self, docs: pd.DataFrame) -> list[Tagged]:
-        return list(located(docs, self.each(docs)))
+    def results(self, docs: pd.DataFrame, progress: bool = False) -> list[Tagged]:
+        # A model shows its own progress, and a ranker would take its statistics anew for each chunk.
+        size = _CHUNK if self.chosen.style and not self._sampled else max(len(docs), 1)
+        found: list[Tagged] = []
+        shown = progress and len(docs) > size
+        with tqdm(total=len(docs), desc="Tagging", unit=" records", delay=2, disable=not shown) as bar:
+            for chunk in (docs.iloc[start : start + size] for start in range(0, len(docs), size)):
+                found += located(chunk, self.each(chunk))
+                bar.update(len(chunk))
+        return found
 
     def kept(self, docs: pd.DataFrame) -> list[Tagged]:
         """The documents' own keywords, in place of results."""
@@ -174,20 +222,26 @@ class Tagger:
         legibles, parts = self._legible(whole)
         results = [Tagged([], [], part.foreign, unreadable=bool(part.foreign)) for part in parts]
 
-        own, voted = [], []
-        for at, (title, abstract, foreign) in enumerate(parts):
+        own, voted, others = [], [], self._for_multilingual(whole, parts)
+        for at in sorted(set(range(len(parts))) - set(others)):
+            title, abstract, foreign = parts[at]
             # In a fusion, the model alone speaks for a document that the style cannot read in full.
             if self._sampled and foreign not in ("", NO_LANGUAGE):
                 voted.append(at)
             elif (title + abstract).strip():
                 own.append(at)
-        for method, table, rows in ((self.chosen, legibles, own), (aggregation_method(), whole, voted)):
-            if rows:
+        shares = (
+            (self.chosen, legibles, own),
+            (aggregation_method(), whole, voted),
+            (self._multilingual, whole, others),
+        )
+        for method, table, rows in shares:
+            if method and rows:
                 rankings, had_samples = self._ranked(method, table.iloc[rows])
                 controlled = self._controls.applied(rankings, docs.iloc[rows], table.iloc[rows], method)
                 for at, tagged, had in zip(rows, controlled, had_samples, strict=True):
-                    foreign = parts[at].foreign if rows is own else ""
-                    results[at] = tagged._replace(foreign=foreign, had_samples=had)
+                    foreign, language = (parts[at].foreign if rows is kind else "" for kind in (own, others))
+                    results[at] = tagged._replace(foreign=foreign, had_samples=had, language=language)
         return results
 
     def check(self, docs: pd.DataFrame) -> None:
@@ -254,6 +308,7 @@ def tag(
     any_language: bool = False,
     background: pd.DataFrame | None = None,
     device: str = Tagger.device,
+    progress: bool = True,
 ) -> pd.DataFrame:
     """The predictions table of id, rank, phrase, present, score, selected, offsets and term.
 
@@ -261,7 +316,7 @@ def tag(
     One string, or a `top`, gives the selected rows alone. docs/tagging.md describes every option.
     A `phrase` is worded as in its own document, and its `term` as throughout the collection.
 
-    style: "reader", "author", the path of a fitted style, or what `kpgen.fit` returned.
+    style: "reader", "author", "multilingual", the path of a fitted style, or what `kpgen.fit` returned.
     samples, model: a language model's samples, or the model to draw them from with the `generation` options.
         They are fused with the style, unless `method` names an aggregation.
     method: a ranker or an aggregation, in place of a style.
@@ -277,7 +332,8 @@ def tag(
     any_language: tag even text in a language that the method was not made for.
     background: the documents from which a ranker takes statistics; by default, `docs`.
     device: "auto", "cpu" or "cuda".
+    progress: show a bar on long work.
     """
     tagger, documents = Tagger(**settings_among(locals())), as_documents(docs)
     tagger.survey([documents])
-    return tagger.table(documents, tagger.results(documents), only_cut=isinstance(docs, str))
+    return tagger.table(documents, tagger.results(documents, progress), only_cut=isinstance(docs, str))

@@ -29,7 +29,7 @@ from kpgen.tagging.resume import KEEPS, Journal, Spool, SpooledChunk, open_journ
 from kpgen.tagging.tag import Tagger, settings_among
 from kpgen.tagging.tagged import Tagged, located
 from kpgen.tagging.term_lists import Terms
-from kpgen.text.language import language_name, unread_note
+from kpgen.text.language import language_name, listed_languages, unread_note
 
 # Records between two saves: a few seconds' work. A ranker's statistics are computed anew for each chunk.
 CHUNK, CHUNK_FOR_RANKERS = 250, 1000
@@ -190,6 +190,7 @@ class Summary:
     could_learn: bool = False
     ambiguous: list[str] = field(default_factory=list)  # acronyms that the texts define in several ways
     languages: Counter[str] = field(default_factory=Counter)  # of the unreadable records
+    multilingual: Counter[str] = field(default_factory=Counter)  # the languages that that style took over
     overview: Overview | None = field(default=None, repr=False)
     map: phrase_map.PhraseMap | None = field(default=None, repr=False)  # the one that was written, if any
 
@@ -210,6 +211,8 @@ class Summary:
             self.languages[tagged.foreign] += 1
         elif tagged.foreign:
             self.partly_read += 1
+        elif tagged.language:
+            self.multilingual[tagged.language] += 1
 
     def write(self, report: str | Path | None, folder: str | Path | None, size: int) -> None:
         """Write the report, and the map's files into `folder`."""
@@ -231,6 +234,10 @@ class Summary:
             )
         if self.kept:
             lines.append(f"Left as they were, since they have keywords: {counted(self.kept, 'record')}.")
+        if self.multilingual:
+            lines.append(
+                f"Tagged with the multilingual style instead: {listed_languages(self.multilingual)}."
+            )
         if self.partly_read:
             lines.append(f"Read in part, since the rest is in another language: {self.partly_read:,}.")
         if self.empty_samples:

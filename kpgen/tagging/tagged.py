@@ -10,6 +10,7 @@ import pandas as pd
 from kpgen.corpus.documents import read_fields
 from kpgen.evaluation.predictions import predictions_table
 from kpgen.text.editing import Edited
+from kpgen.text.language import language_of
 from kpgen.text.presence import occurrences
 from kpgen.text.spelling import cased_tokens, is_mention, spelling_key
 
@@ -28,7 +29,10 @@ def locate(phrase: str, fields: dict[str, Edited]) -> list[Offset]:
     It is sought in the cleaned text, so `CO2` is found in `CO<sub>2</sub>`, and nothing in a URL. Words that
     only share its stems count if it has no other occurrence, since those are what makes it `present`.
     """
-    found = [(field, span) for field, read in fields.items() for span in occurrences(phrase, read.text)]
+    language = language_of(*(read.text for read in fields.values()))
+    found = [
+        (field, span) for field, read in fields.items() for span in occurrences(phrase, read.text, language)
+    ]
     spelt = [(field, span) for field, span in found if _is_spelt(phrase, fields[field].text, *span)]
     return [Offset(field, *fields[field].original(*span)) for field, span in spelt or found]
 
@@ -56,6 +60,7 @@ class Tagged(NamedTuple):
     foreign: str = ""  # the language of text that the method could not read
     unreadable: bool = False  # all of it was such text
     had_samples: bool | None = None  # whether any of a model's samples had a phrase; None without a model
+    language: str = ""  # of a record that the multilingual style took over
 
     @property
     def cut(self) -> list[Phrase]:

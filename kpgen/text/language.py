@@ -2,11 +2,12 @@
 
 from collections import Counter
 from collections.abc import Collection, Iterable
-from functools import cache
+from functools import cache, lru_cache
 from typing import Any, NamedTuple
 
 import regex
-from babel import Locale
+
+from kpgen.text.stemming import ENGLISH
 
 NO_LANGUAGE = "zxx"  # ISO 639's code for what is not language at all
 # How far, in log-likelihood, another language must lead. Short English titles stay below these, and
@@ -28,6 +29,8 @@ _NAME = regex.compile(
     r"(?<!\p{L})(?=\p{Latin})\p{Lu}[\p{Latin}\p{M}'’-]*+"
     r"(?: (?:d['’]|(?:d[aeiou]s?|del|y|v[ao]n)(?: (?:l[aeo]s?|de[nr]))? )(?=\p{Lu}))?"
 )
+# English has one of these in about 45 characters, and a foreign text only where it quotes.
+_ENGLISH_WORDS, _ENGLISH_EVERY = (" the ", " of ", " and ", " with ", " that "), 150
 _LATIN_LETTER = regex.compile("[A-Za-z]")
 
 
@@ -43,6 +46,20 @@ def identify(text: str) -> str:
     """The ISO 639-1 code of a text's language, or "" if it has none."""
     scores = _scores(text[:_PROBE_EVERY]) if any(map(str.isalpha, text)) else {NO_LANGUAGE: 0.0}
     return next(iter(scores)).replace(NO_LANGUAGE, "")
+
+
+def language_of(title: str, abstract: str = "") -> str:
+    """The language in which a document is stemmed: English, unless another clearly leads."""
+    text = f"{title} {abstract[:_PROBE_EVERY]}"
+    if _ENGLISH_EVERY * sum(map(text.count, _ENGLISH_WORDS)) >= len(text):
+        return ENGLISH
+    return _identified(text)
+
+
+@lru_cache(maxsize=2**12)
+def _identified(text: str) -> str:
+    language = _foreign(_scores(text), text, [ENGLISH]) if any(map(str.isalpha, text)) else ""
+    return language.replace(NO_LANGUAGE, "") or ENGLISH
 
 
 def main_languages(texts: Iterable[str]) -> tuple[str, ...]:
@@ -80,11 +97,16 @@ def legible(title: str, abstract: str, languages: Collection[str]) -> Legible:
 
 def unread_note(counts: Counter[str]) -> str:
     """A sentence that names the languages of unread documents, and the way out."""
-    found = ", ".join(f"{language_name(code)} ({count:,})" for code, count in counts.most_common(5))
-    return f"Found: {found}. A language model reads any language, and a style can be fitted to one."
+    return f"Found: {listed_languages(counts)}. A style reads fifty languages, and a language model any."
+
+
+def listed_languages(counts: Counter[str]) -> str:
+    return ", ".join(f"{language_name(code)} ({count:,})" for code, count in counts.most_common(5))
 
 
 def language_name(code: str) -> str:
+    from babel import Locale  # slow to import, and scoring has no need of it
+
     return "not language" if code == NO_LANGUAGE else Locale("en").languages.get(code, code)
 
 

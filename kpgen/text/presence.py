@@ -5,10 +5,9 @@ from bisect import bisect_right
 from functools import lru_cache
 from itertools import accumulate
 
-from kpgen.text.stemming import Stems
+from kpgen.text.language import language_of
+from kpgen.text.stemming import ENGLISH, stems_in
 from kpgen.text.tokens import spans, tokenise
-
-STEMS = Stems(tokenise)
 
 
 def without_stops(phrases: list[str]) -> list[str]:
@@ -16,9 +15,9 @@ def without_stops(phrases: list[str]) -> list[str]:
     return [stems.rstrip(" .,;:!?。、") or stems for stems in phrases]
 
 
-def phrase_key(phrase: str) -> str:
+def phrase_key(phrase: str, language: str = ENGLISH) -> str:
     """What all wordings of a phrase share: its stems, joined by spaces."""
-    return without_stops([STEMS.of(phrase)])[0]
+    return without_stops([stems_in(language, tokenise).of(phrase)])[0]
 
 
 def is_present(phrase: str, title: str, abstract: str = "") -> bool:
@@ -26,16 +25,17 @@ def is_present(phrase: str, title: str, abstract: str = "") -> bool:
 
     Case, accents, inflection and hyphens make no difference. Punctuation ends a run.
     """
-    key = phrase_key(phrase)
     # A table's empty cell arrives as None or NaN.
-    parts = [part for part in (title, abstract) if isinstance(part, str)]
-    return bool(key) and any(f" {key} " in f" {STEMS.of(part)} " for part in parts)
+    parts = [part if isinstance(part, str) else "" for part in (title, abstract)]
+    language = language_of(*parts)
+    key, stems = phrase_key(phrase, language), stems_in(language, tokenise)
+    return bool(key) and any(f" {key} " in f" {stems.of(part)} " for part in parts)
 
 
-def occurrences(phrase: str, text: str) -> list[tuple[int, int]]:
+def occurrences(phrase: str, text: str, language: str = ENGLISH) -> list[tuple[int, int]]:
     """The start and end in `text` of each occurrence of the phrase, in order and without overlap."""
-    key = phrase_key(phrase)
-    stems, words, in_stems, in_text = _located(text)
+    key = phrase_key(phrase, language)
+    stems, words, in_stems, in_text = _located(text, language)
 
     def token_at(place: int) -> tuple[int, int]:
         number = bisect_right(in_stems, place) - 1
@@ -52,10 +52,10 @@ def occurrences(phrase: str, text: str) -> list[tuple[int, int]]:
 
 
 @lru_cache(maxsize=4)  # callers look for many phrases in one title and abstract
-def _located(text: str) -> tuple[str, list[str], list[int], list[int]]:
+def _located(text: str, language: str) -> tuple[str, list[str], list[int], list[int]]:
     """The stemmed text, its words, and where each word starts in the stems and in the text."""
     words = re.split(r"\s", text)
-    stems = list(map(STEMS.__getitem__, words))
+    stems = list(map(stems_in(language, tokenise).__getitem__, words))
     in_stems = list(accumulate((len(own) + 1 if own else 0 for own in stems), initial=1))
     in_text = list(accumulate((len(word) + 1 for word in words), initial=0))
     return f" {' '.join(filter(None, stems))} ", words, in_stems, in_text

@@ -1,39 +1,72 @@
-"""Porter stems, and the memo that makes stemming a whole collection cheap."""
+"""Porter's stems for English, Snowball's for other languages, and a memo that makes stemming cheap."""
 
 import os
 import random
+import re
 import sys
+import unicodedata
 import warnings
 from collections.abc import Callable, Sequence
-from functools import cache, lru_cache
+from functools import cache, lru_cache, partial
+from typing import Any
 
+ENGLISH = "en"
+# NLTK's names for the other languages that it stems.
+SNOWBALL = {
+    "ar": "arabic", "da": "danish", "de": "german", "es": "spanish", "fi": "finnish", "fr": "french",
+    "hu": "hungarian", "it": "italian", "nb": "norwegian", "nl": "dutch", "nn": "norwegian",
+    "no": "norwegian", "pt": "portuguese", "ro": "romanian", "ru": "russian", "sv": "swedish",
+}  # fmt: skip
+# Tokens have lost their accents, as typed keywords often have. Snowball knows these endings only with them.
+_ENDINGS = {
+    "fr": {r"ee(?=s?$)": "ée", r"(?<=...)ite(?=s?$)": "ité", r"(?<=i)ere(?=s?$)": "ère", "eaux$": "eau"},
+    "pt": {r"(?<=.)(?:cao|coes)$": "ção", r"(?<=..)oes$": "ao", r"(?<=..)ais$": "al", r"ns$": "m"},
+}
 _LONGEST_WORD = 60
 _MOST_WORDS = 500_000
 _BETWEEN = "\0|\0"
 
 
 @lru_cache(maxsize=_MOST_WORDS)
-def stem(word: str) -> str:
+def stem(word: str, language: str = ENGLISH) -> str:
     """The lower-case stem of a word. Stem only once: `databases` gives `databas`, which gives `databa`."""
-    return _porter()(word) if len(word) <= _LONGEST_WORD else word.lower()  # nothing so long is English
+    return _stemmer(language)(word) if len(word) <= _LONGEST_WORD else word.lower()  # no word is so long
 
 
 @cache
-def _porter() -> Callable[[str], str]:
-    """NLTK's stemmer in its default mode, which both papers used.
+def _stemmer(language: str) -> Callable[[str], str]:
+    """Where there is no Snowball stemmer, Porter's, in NLTK's default mode, which both papers used."""
+    if language not in SNOWBALL:
+        porter: Callable[[str], str] = _nltk().PorterStemmer().stem
+        return porter
+    snowball = _nltk().SnowballStemmer(SNOWBALL[language]).stem
+
+    def stemmed(word: str) -> str:
+        word = unicodedata.normalize("NFC", word.lower())
+        if language == "ru" and not re.fullmatch("[а-яё]+", word):  # NLTK would turn Latin into Cyrillic
+            return word
+        for pattern, ending in _ENDINGS.get(language, {}).items():
+            word = re.sub(pattern, ending, word)
+        return snowball(word) or word
+
+    return stemmed
+
+
+@cache
+def _nltk() -> Any:
+    """NLTK's stemmers.
 
     NLTK imports SciPy and, if it is there, scikit-learn. That takes a second, draws random numbers, adds
     warning filters and sets environment variables, so it waits for the first word and is then undone.
     """
     state, variables = random.getstate(), set(os.environ)
     with warnings.catch_warnings():
-        from nltk.stem.porter import PorterStemmer
+        from nltk import stem as stemmers
     random.setstate(state)
     if sys.platform != "darwin":  # there scikit-learn needs its variables to run beside torch's OpenMP
         for name in set(os.environ) - variables:
             del os.environ[name]
-    stemmer: Callable[[str], str] = PorterStemmer().stem
-    return stemmer
+    return stemmers
 
 
 class Stems(dict[str, str]):
@@ -42,11 +75,11 @@ class Stems(dict[str, str]):
     Words repeat where phrases and texts do not, so this memo leaves one look-up for each word.
     """
 
-    def __init__(self, tokenise: Callable[[str], list[str]]) -> None:
-        self.tokenise = tokenise
+    def __init__(self, tokenise: Callable[[str], list[str]], language: str = ENGLISH) -> None:
+        self.tokenise, self._stem = tokenise, partial(stem, language=language)
 
     def __missing__(self, word: str) -> str:
-        stems = word if word == _BETWEEN else " ".join(map(stem, self.tokenise(word)))
+        stems = word if word == _BETWEEN else " ".join(map(self._stem, self.tokenise(word)))
         if len(self) >= _MOST_WORDS:
             self.clear()
         if len(word) <= _LONGEST_WORD:
@@ -62,3 +95,9 @@ class Stems(dict[str, str]):
         stems = self.of(f" {_BETWEEN} ".join(phrases)).split(_BETWEEN)
         # The count is off only where there are no phrases, or one holds the separator.
         return list(map(str.strip, stems) if len(stems) == len(phrases) else map(self.of, phrases))
+
+
+@cache
+def stems_in(language: str, tokenise: Callable[[str], list[str]]) -> Stems:
+    """The one memo of a language and a way to part words."""
+    return Stems(tokenise, language)

@@ -33,7 +33,7 @@ def test_a_report_says_how_it_was_computed(docs, predicted):
     docs.attrs["name"] = "<mine>"
     docs.at[1, "keyphrases"] = []
     report = evaluate(predicted, docs)
-    assert report.signature.startswith("data:<mine>|docs:2|without-gold:1|convention:standard|stem:porter")
+    assert report.signature.startswith("data:<mine>|docs:2|without-gold:1|convention:standard|stem:porter+")
     assert report.signature in str(report)
     assert "&lt;mine&gt;" in report._repr_html_()
     flat = json.loads(json.dumps(report.to_dict()))

@@ -5,6 +5,7 @@ import pytest
 import torch
 
 import kpgen
+from kpgen.styles import encoder
 
 TOPICS = ["深度学习", "图像识别", "气候变化", "土壤污染", "量子计算", "基因编辑", "城市交通", "水稻育种"]
 
@@ -91,13 +92,13 @@ def test_too_little_to_learn_from(docs, rows, gold):
 
 def test_another_language_needs_another_encoder(chinese, small_encoder, tmp_path):
     with pytest.raises(ValueError, match=r"mostly in 'zh'.*multilingual"):
-        kpgen.fit(chinese, progress=False)
+        kpgen.fit(chinese, "author", progress=False)
     style = kpgen.fit(chinese[:24], "author", encoder=small_encoder(0), progress=False)
     assert style.languages == ("zh",)
     assert set(kpgen.tag(chinese["abstract"][24], style, top=2)["phrase"]) == set(chinese["keyphrases"][24])
 
     style.save(tmp_path / "zh.style")
     small_encoder(1)
-    kpgen.tag("Another style takes the encoder's place")
+    encoder._loaded.clear()
     with pytest.raises(ValueError, match="no longer has the weights"):
         kpgen.tag(chinese, tmp_path / "zh.style")

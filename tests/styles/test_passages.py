@@ -7,7 +7,7 @@ from kpgen.styles.style import load_style
 
 @pytest.fixture(scope="module")
 def tokenizer():
-    return loaded_tokenizer(load_style("reader"))
+    return loaded_tokenizer(load_style("reader").description.encoder)
 
 
 @pytest.mark.parametrize("text", ["Deep roots resist drought. " * 400, "roots " * 2000, "根" * 1500])

@@ -175,7 +175,7 @@ def test_no_documents_give_an_empty_table():
     assert kpgen.tag([], "yake").columns.tolist() == voted().columns.tolist()
 
 
-@pytest.mark.parametrize("method", [None, ranker("positionrank")])
+@pytest.mark.parametrize("method", [ranker("positionrank")])
 def test_unreadable_and_empty_text_gets_no_phrase(method):
     texts = [ABSTRACT, GERMAN, "深根可以提高大麦的耐旱性。", "", "It is what it is, and that is all."]
     with pytest.warns(UserWarning, match="cannot read 2 document"):
@@ -183,6 +183,15 @@ def test_unreadable_and_empty_text_gets_no_phrase(method):
     assert table.attrs["unreadable"] == {"1": "de", "2": "zh"}
     assert table[table["phrase"].isna()]["id"].tolist() == ["1", "2", "3", "4"]
     assert cut(kpgen.tag(GERMAN, method=method, any_language=True))
+
+
+def test_a_style_gives_no_phrase_for_empty_text_or_a_language_that_none_reads():
+    welsh = "Mae gwreiddiau dwfn yn gwella gallu haidd i wrthsefyll sychder yn ystod yr haf yng Nghymru."
+    with pytest.warns(UserWarning, match="cannot read 1 document"):
+        table = kpgen.tag([ABSTRACT, welsh, "", "It is what it is, and that is all."])
+    assert table.attrs["unreadable"] == {"1": "cy"}
+    assert table[table["phrase"].isna()]["id"].tolist() == ["1", "2", "3"]
+    assert cut(kpgen.tag(welsh, any_language=True))
 
 
 def test_in_a_fusion_the_model_speaks_for_other_languages():

@@ -79,7 +79,7 @@ def test_present(phrase, text):
         ("water quality", "water -- quality aside"),
         ("神经网络", "神经。网络"),
         ("か", "が"),
-        ("мои", "мой"),
+        ("заика", "зайка"),
         ("भाष", "भाषा"),
         ("", "anything"),
         (" - ", ""),

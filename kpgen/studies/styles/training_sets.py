@@ -58,7 +58,7 @@ def leakage(start: Style, train: pd.DataFrame, test: pd.DataFrame) -> str:
 
 
 def _seen(style: Style, docs: pd.DataFrame) -> int:
-    documents = prepared(readable(docs), loaded_tokenizer(style))
+    documents = prepared(readable(docs), loaded_tokenizer(style.description.encoder), style.description)
     return sum(style.knows(one.memory) for one in documents)
 
 
