@@ -86,7 +86,7 @@ class HeldOut(NamedTuple):
         slope, shift = style.description.calibration
         logits = self.in_collection if in_collection else self.alone
         chances = [sigmoid(slope * own.astype(float) + shift) for own in logits]
-        return list(map(Reading, self.labelled.passages, chances, self.words, self.topics))
+        return list(map(Reading, self.labelled.passages, chances, self.words, self.topics, strict=True))
 
 
 def held_out_documents(found, docs, description):

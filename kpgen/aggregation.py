@@ -111,7 +111,7 @@ def aggregate(
             keys = built_in.function(keyed)
         else:
             worded = [map(wording.__getitem__, keys) for keys in keyed]
-            keys = _users_order(method, list(map(Phrases, worded, *own_numbers)), wording, own)
+            keys = _users_order(method, list(map(Phrases, worded, *own_numbers, strict=True)), wording, own)
         if built_in and built_in.shuffled:
             Random(f"{seed}:{id_}").shuffle(keys)  # a string seeds by its SHA-512, not by `hash`
         present.append(matcher.present(keys, text))

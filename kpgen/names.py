@@ -6,12 +6,9 @@ from importlib import import_module
 from importlib.util import find_spec
 from numbers import Integral
 from types import ModuleType
-from typing import TypeVar
-
-T = TypeVar("T")
 
 
-def named(what: str, name: str, choices: Mapping[str, T]) -> T:
+def named[T](what: str, name: str, choices: Mapping[str, T]) -> T:
     """The choice called `name`, or an error that lists the valid names."""
     return choices[check_name(what, name, choices)]
 

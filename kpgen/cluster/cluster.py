@@ -7,7 +7,7 @@ from dataclasses import asdict, astuple
 from functools import partial, wraps
 from inspect import Parameter, signature
 from itertools import chain
-from typing import Any, NamedTuple, TypeAlias, TypeVar
+from typing import Any, NamedTuple
 
 import pandas as pd
 from tqdm import tqdm
@@ -22,8 +22,7 @@ from kpgen.tagging.tag_files import Summary, tag_files
 
 log = logging.getLogger(__name__)
 
-Arguments: TypeAlias = dict[str, Any]
-R = TypeVar("R")
+type Arguments = dict[str, Any]
 
 
 class Share(NamedTuple):
@@ -65,7 +64,7 @@ def share_out(
     return Share(workers, gpus, cpus)
 
 
-def _with_signature_of(
+def _with_signature_of[R](
     function: Callable[..., R], without: str = "", **more: Any
 ) -> Callable[[Callable[[Any, Arguments], R]], Callable[..., R]]:
     """Give a method the parameters of `function`, `without` one and with `more`, and hand it their values."""
@@ -146,7 +145,9 @@ class Cluster:
         """`kpgen.tag_files`. Reading, resuming and writing stay here, so each phrase has one spelling."""
         return tag_files(**_with_store(arguments), spread=self._spread)
 
-    def _batches(self, function: Callable[[pd.DataFrame], R], docs: pd.DataFrame, progress: bool) -> list[R]:
+    def _batches[R](
+        self, function: Callable[[pd.DataFrame], R], docs: pd.DataFrame, progress: bool
+    ) -> list[R]:
         """`function` of each batch, in order. `docs` is a documents table, so its ids are unique."""
         size = max(1, min(self.batch, -(-len(docs) // self.share.workers)))
         starts = range(0, max(1, len(docs)), size)

@@ -84,7 +84,7 @@ def read_gold(table: pd.DataFrame, columns: list[Any]) -> dict[str, list[Any]]:
         more = phrase_lists(table["abstractive_keyphrases"].tolist())
         golds = [gold + phrases for gold, phrases in zip(golds, more, strict=True)]
     if columns == ["KW"] and "AN" in table:
-        golds = list(map(_without_keywords_plus, golds, table["AN"].tolist()))
+        golds = list(map(_without_keywords_plus, golds, table["AN"].tolist(), strict=True))
     if columns == ["author_keywords"] and {"citation key", "source", "keywords"} <= set(table):
         rows = zip(golds, read_gold(table, ["keywords"])["keyphrases"], table["source"].tolist(), strict=True)
         golds = [gold if gold or source == "Scopus" else other for gold, other, source in rows]
@@ -196,5 +196,5 @@ def _literal(text: str) -> Any:
     """A list or dictionary as pandas writes it to a CSV file."""
     try:
         return ast.literal_eval(text)
-    except (ValueError, SyntaxError):
+    except ValueError, SyntaxError:
         raise ValueError(f"cannot read the list {text!r:.80}. Separate keyphrases with ';'.") from None

@@ -63,7 +63,7 @@ class Sampling:
             row.draft = self.drafter.draft(row.tokens, len(self.rows) / worth, room)
 
     @staticmethod
-    def advance(searches: Sequence["Sampling"], logits: Tensor) -> Iterator[Drawn]:
+    def advance(searches: Sequence[Sampling], logits: Tensor) -> Iterator[Drawn]:
         """Draw a token for all the samples at once, and again for those that drew the drafted one."""
         ready, place = [], 0
         for search in searches:
@@ -118,7 +118,7 @@ class BeamSearch:
         """Beams keep in step with each other, so a draft would save nothing."""
 
     @staticmethod
-    def advance(searches: Sequence["BeamSearch"], logits: Tensor) -> Iterator[Drawn]:
+    def advance(searches: Sequence[BeamSearch], logits: Tensor) -> Iterator[Drawn]:
         for search, own in zip(searches, logits.split([len(s.rows) for s in searches]), strict=True):
             search._extend(own.float().log_softmax(-1))
             if not search.rows:

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import repeat
 from threading import Lock
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -17,7 +17,6 @@ from kpgen.text.language import language_of
 from kpgen.text.stemming import ENGLISH, stem, stems_in
 from kpgen.text.tokens import tokenise, tokenise_compounds
 
-T = TypeVar("T")
 _TOKENS: dict[str, Callable[[str], list[str]]] = {
     "words": tokenise,
     "spaces": lambda word: [word.lower()],
@@ -33,11 +32,11 @@ class Matcher:
         self.convention, self.language = convention, language
         self.stems = stems_in(language, _TOKENS[convention.tokens])
 
-    def each(self, docs: pd.DataFrame) -> list["Matcher"]:
+    def each(self, docs: pd.DataFrame) -> list[Matcher]:
         """The matcher for each document's language, which gives its phrases their `keys`."""
         if self.convention.stem == "porter":
             return [self] * len(docs)
-        languages = list(map(language_of, docs["title"].tolist(), docs["abstract"].tolist()))
+        languages = list(map(language_of, docs["title"].tolist(), docs["abstract"].tolist(), strict=True))
         matchers = {language: Matcher(self.convention, language) for language in set(languages)}
         return list(map(matchers.__getitem__, languages))
 
@@ -51,7 +50,7 @@ class Matcher:
     def key(self, phrase: str) -> str:
         return self.keys([phrase])[0]
 
-    def scored(self, keys: Iterable[T]) -> list[T]:
+    def scored[T](self, keys: Iterable[T]) -> list[T]:
         """The keys that take a place in a list: no empty ones, and repeats only where they are kept."""
         return list(filter(None, keys if self.convention.repeats == "kept" else dict.fromkeys(keys)))
 

@@ -124,7 +124,9 @@ class Gold:
         self._numbers, self._wordings = _memos(convention, self._texts, tuple(map(tuple, keys)))
         self._distinct = np.array([len(set(listed)) for listed in keys])
         total = np.array([len(listed) for listed in keys])
-        present = np.array([sum(flags) for flags in map(self.matcher.present, keys, self._texts)])
+        present = np.array(
+            [sum(flags) for flags in map(self.matcher.present, keys, self._texts, strict=True)]
+        )
         self.sizes = {"present": present, "absent": total - present, "all": total}
 
     def count(self, answers: Sequence[Answer]) -> tuple[dict[str, Counts], dict[str, Counts]]:
@@ -146,7 +148,7 @@ class Gold:
 
     def _count(self, lists: list[list[str]]) -> dict[str, Counts]:
         codes, sizes = array("q"), []
-        for listed in map(self._codes, range(len(lists)), lists):
+        for listed in map(self._codes, range(len(lists)), lists, strict=True):
             codes.fromlist(listed)
             sizes.append(len(listed))
         rows = np.repeat(np.arange(len(lists)), sizes)

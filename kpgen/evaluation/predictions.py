@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 from itertools import chain
 from pathlib import Path
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -26,7 +26,7 @@ from kpgen.readers.cells import as_id
 from kpgen.readers.decoding import read_lines
 from kpgen.readers.jsonl import read_jsonl
 
-Predictions: TypeAlias = pd.DataFrame | Mapping[Any, Sequence[str]]
+type Predictions = pd.DataFrame | Mapping[Any, Sequence[str]]
 _LIST_COLUMNS = ("keyphrases", "phrases")
 _KPEVAL_COLUMNS = ("predictions", "prediction")
 
@@ -185,7 +185,14 @@ def _from_rows(table: pd.DataFrame, docs: pd.DataFrame) -> list[Answer]:
     if selected.dtype != bool and not pd.Series(selected).isin([True, False]).all():
         raise ValueError("the 'selected' column must be True or False for every phrase.")
     cut = order[selected.astype(bool)]
-    return list(map(Answer, rankings, map(without_separators, by_document(texts[cut], rows[cut], len(docs)))))
+    return list(
+        map(
+            Answer,
+            rankings,
+            map(without_separators, by_document(texts[cut], rows[cut], len(docs))),
+            strict=True,
+        )
+    )
 
 
 def _from_lists(table: pd.DataFrame, column: str, docs: pd.DataFrame) -> list[Answer]:
@@ -195,9 +202,9 @@ def _from_lists(table: pd.DataFrame, column: str, docs: pd.DataFrame) -> list[An
         raise ValueError(f"predictions have {counted_ids(docs['id'].iloc[repeated], 'repeated ')}. {way_out}")
     table = table.iloc[np.argsort(rows)]
     ids = docs["id"].tolist()
-    cuts = list(map(phrase_list, table[column], ids))
+    cuts = list(map(phrase_list, table[column], ids, strict=True))
     uncut = table["ranking"].where(table["ranking"].notna(), table[column]) if "ranking" in table else cuts
-    return list(map(Answer, map(phrase_list, uncut, ids), cuts))
+    return list(map(Answer, map(phrase_list, uncut, ids, strict=True), cuts, strict=True))
 
 
 def _check_cut(table: pd.DataFrame, convention: Convention) -> None:

@@ -35,7 +35,7 @@ class Background:
         return self._topics.topical_importance(document.tokens)
 
     @cached_property
-    def _topics(self) -> "TopicModel":
+    def _topics(self) -> TopicModel:
         return TopicModel(self._texts)
 
     @cached_property

@@ -81,7 +81,7 @@ def extract(
 
     # On our small matrices, threads only wait for each other, and their number would change the last digits.
     with nullcontext() if callable(ranker) else _thread_pools().limit(limits=1, user_api="blas"):
-        rankings = list(map(rank, docs["id"].tolist(), documents))
+        rankings = list(map(rank, docs["id"].tolist(), documents, strict=True))
     return predictions_table(
         docs,
         phrases=[[phrase for phrase, _ in ranking] for ranking in rankings],

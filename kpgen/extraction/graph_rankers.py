@@ -1,7 +1,7 @@
 """The six rankers that run PageRank: four on a graph of words, and two on a graph of topics."""
 
 from collections.abc import Sequence
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple
 
 import numpy as np
 from scipy import sparse
@@ -22,7 +22,7 @@ DAMPING = 0.85
 # Up to this many nodes, one dense linear solve is quicker than iterating.
 SMALL = 250
 
-Graph: TypeAlias = np.ndarray | sparse.csr_array  # graph[j, i] is the weight of the edge from j to i
+type Graph = np.ndarray | sparse.csr_array  # graph[j, i] is the weight of the edge from j to i
 
 
 class ContentWords(NamedTuple):

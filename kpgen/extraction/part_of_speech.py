@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from functools import lru_cache
 from itertools import accumulate, islice
 from threading import Lock
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
 import pandas as pd
 from cachetools import LRUCache
@@ -48,8 +48,6 @@ CONTENT_TAGS = TAGS["NOUN"] + TAGS["PROPN"] + TAGS["ADJ"]
 # Formulas such as p<0.01, markup, and web, mail and DOI addresses. Node.js and ASP.NET are words.
 _NOT_A_WORD = re.compile(r"[=<>≤≥\\{}]|://|^www\.|@[\w-]+\.|\.[a-z]{2,}/|^(doi:)?10\.\d{4,}/")
 
-K = TypeVar("K")
-V = TypeVar("V")
 _LOCK = Lock()
 
 
@@ -67,8 +65,8 @@ class Tokens:
     @classmethod
     def of(
         cls, words: Iterable[str], tags: Iterable[str], spaces: Iterable[int], sentence_starts: Iterable[int]
-    ) -> "Tokens":
-        rows = list(map(_token, words, tags))
+    ) -> Tokens:
+        rows = list(map(_token, words, tags, strict=True))
         spellings, terms, stems, letters = zip(*rows, strict=True) if rows else ((), (), (), ())
         return cls(spellings, terms, stems, "".join(letters), bytes(spaces), tuple(sentence_starts))
 
@@ -112,7 +110,7 @@ TAGGED: LRUCache[tuple[Text, str], Tokens] = LRUCache(4_000_000, lambda tokens: 
 def tokens_of(docs: pd.DataFrame, pipeline: str, processes: int | None = None) -> list[Tokens]:
     """The tokens of each document, remembered from an earlier call where possible."""
     check_lengths(docs)
-    texts = map(Text, docs["title"].tolist(), docs["abstract"].tolist(), flags(docs, "as_is"))
+    texts = map(Text, docs["title"].tolist(), docs["abstract"].tolist(), flags(docs, "as_is"), strict=True)
     return recall(
         TAGGED,
         [(text, pipeline) for text in texts],
@@ -158,7 +156,7 @@ def _batches(texts: list[Text]) -> Iterator[list[Text]]:
     yield batch
 
 
-def recall(
+def recall[K, V](
     cache: MutableMapping[K, V], keys: Sequence[K], compute: Callable[[list[K]], Iterable[V]]
 ) -> list[V]:
     """The value of each key. One call of `compute` supplies those that `cache` lacks.

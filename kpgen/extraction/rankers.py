@@ -82,7 +82,7 @@ class Candidate(str):
     frequency: int  # not `count`, which is a method of every string
 
     @classmethod
-    def of(cls, phrase: NounPhrase, tokens: Tokens) -> "Candidate":
+    def of(cls, phrase: NounPhrase, tokens: Tokens) -> Candidate:
         candidate = cls(phrase.phrase)
         spans = [(at, at + len(phrase.stems)) for at in phrase.offsets]
         candidate.words = tokens.words[slice(*next(s for s in spans if tokens.spelling(*s) == candidate))]

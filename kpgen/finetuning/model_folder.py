@@ -92,7 +92,7 @@ class ModelFolder:
         try:
             record = json.loads((self.path / RECORD).read_bytes())
             changed = [name for name, value in self._settings.items() if record["settings"][name] != value]
-        except (FileNotFoundError, ValueError, KeyError, TypeError):
+        except FileNotFoundError, ValueError, KeyError, TypeError:
             raise FileExistsError(f"{self.path} already holds other files. Name a new folder.") from None
         # A run that failed before its first checkpoint has left nothing to lose.
         if changed and (self.has_model or self._has_checkpoint()):

@@ -9,7 +9,7 @@ from functools import wraps
 from inspect import signature
 from itertools import chain
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any, Literal, ParamSpec, TypeVar, cast
+from typing import TYPE_CHECKING, Annotated, Any, Literal, cast
 
 import pandas as pd
 import pydantic
@@ -74,12 +74,7 @@ class _Arguments:
     progress: bool = True
 
 
-P = ParamSpec("P")
-A = TypeVar("A")
-R = TypeVar("R")
-
-
-def _takes(arguments: Callable[P, A]) -> Callable[[Callable[[A], R]], Callable[P, R]]:
+def _takes[**P, A, R](arguments: Callable[P, A]) -> Callable[[Callable[[A], R]], Callable[P, R]]:
     """Give a function the fields of a dataclass as its signature, for callers, `help` and type checkers."""
 
     def decorate(function: Callable[[A], R]) -> Callable[P, R]:
@@ -158,7 +153,7 @@ class _Plan:
     store: Store
     keys: dict[str, str | None]  # each document's prompt; an empty document has none
     chats: dict[str, Chat]
-    weights: "ServedWeights | None"  # a local model's revision is in the store's key instead
+    weights: ServedWeights | None  # a local model's revision is in the store's key instead
     found: dict[tuple[str, int], Sample] = field(default_factory=dict)
 
     def read(self, prompts: Collection[str]) -> dict[tuple[str, int], Sample]:

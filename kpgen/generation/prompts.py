@@ -115,7 +115,7 @@ class Chat:
             turns[:2] = [("user", f"{self.system}\n\n{turns[1][1]}")]
         return [{"role": role, "content": content} for role, content in turns]
 
-    def shortened(self, share: float) -> "Chat":
+    def shortened(self, share: float) -> Chat:
         """The same conversation with only the first `share` of the document's characters."""
         keep = int((len(self.title) + len(self.abstract)) * share)
         return replace(

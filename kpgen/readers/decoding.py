@@ -49,7 +49,7 @@ class File:
     def packed_size(self) -> int:
         return self.member.compress_size if self.member else self.path.stat().st_size
 
-    def sibling(self, name: str) -> "File | None":
+    def sibling(self, name: str) -> File | None:
         """The file of that name in the same folder, if there is one."""
         path = self.path.with_name(name)
         if not (self.archive and self.member):
@@ -159,7 +159,7 @@ def check_unpacked(path: Path, packed: int, unpacked: int) -> None:
 def check_encoding(encoding: str | None) -> None:
     try:
         io.TextIOWrapper(io.BytesIO(), "utf-8" if encoding is None else encoding)
-    except (LookupError, TypeError):
+    except LookupError, TypeError:
         raise ValueError(
             f"there is no encoding called {encoding!r}. Usual ones are utf-8, {', '.join(_ENCODINGS)}."
         ) from None

@@ -26,7 +26,7 @@ def read_word(file: File) -> FullText:
     damaged = ValueError("is damaged, or is not a Word file.")
     try:
         content = file.whole()
-    except (zipfile.BadZipFile, NotImplementedError):
+    except zipfile.BadZipFile, NotImplementedError:
         raise damaged from None
     try:
         document = docx.Document(content)

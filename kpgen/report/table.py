@@ -53,7 +53,7 @@ class Table:
     blocks: int = 0
     signature: str = ""
 
-    def save(self, stem: str | Path) -> "Table":
+    def save(self, stem: str | Path) -> Table:
         """Write `stem`.csv and `stem`.tex, and return the table so that a notebook shows it."""
         self.to_csv(f"{stem}.csv")
         self.to_latex(f"{stem}.tex")

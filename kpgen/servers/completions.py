@@ -72,7 +72,7 @@ class Completion(BaseModel):
     timings: object = None
 
     @classmethod
-    def read(cls, text: str) -> "Completion":
+    def read(cls, text: str) -> Completion:
         try:
             return cls.model_validate_json(text)
         except ValidationError:

@@ -90,7 +90,7 @@ def record_of(folder: Path) -> dict[str, dict[str, Any]]:
     empty: dict[str, dict[str, Any]] = {"injected": {}, "listed": {}, "files": {}, "stages": {}}
     try:
         return empty | json.loads((folder / _RECORD).read_bytes())
-    except (OSError, ValueError):  # without its record, a run only cannot be reused
+    except OSError, ValueError:  # without its record, a run only cannot be reused
         return empty
 
 
@@ -144,7 +144,7 @@ def _fingerprint(text: str) -> str | None:
             from kpgen.engine.hub import fingerprint  # slow to import
 
             return fingerprint(path)
-    except (OSError, RuntimeError):  # not every text can be a path: too long, or `~` and no user's name
+    except OSError, RuntimeError:  # not every text can be a path: too long, or `~` and no user's name
         pass
     return None
 

@@ -5,7 +5,7 @@ import os
 from collections.abc import Collection, Iterator, Mapping
 from functools import cached_property
 from pathlib import Path
-from types import NoneType, UnionType
+from types import NoneType
 from typing import Annotated, Any, ClassVar, Self, Union, get_args, get_origin
 
 import yaml
@@ -154,7 +154,7 @@ def _kinds(annotation: Any) -> Iterator[Any]:
     origin = get_origin(annotation)
     if origin is Annotated:
         yield from _kinds(get_args(annotation)[0])
-    elif origin in (Union, UnionType):
+    elif origin is Union:
         for member in get_args(annotation):
             yield from _kinds(member)
     else:

@@ -29,7 +29,7 @@ class Keywords(NamedTuple):
     words: np.ndarray  # for each, the `_short` hashes of its stems, and then zeros
 
     @classmethod
-    def of(cls, phrases: Sequence[str]) -> "Keywords":
+    def of(cls, phrases: Sequence[str]) -> Keywords:
         keys = list(map(phrase_key, phrases))
         words = np.zeros((len(keys), w.MAX_WORDS), np.int64)
         for row, key in zip(words, map(str.split, keys), strict=True):
@@ -116,7 +116,7 @@ class Neighbours:
         stems: Sequence[np.ndarray],
         gold: Sequence[Sequence[str]],
         memories: Sequence[Memory],
-    ) -> "Neighbours":
+    ) -> Neighbours:
         kept = [
             list({phrase_key(phrase): phrase for phrase in own if is_keyword(phrase)}.values())
             for own in gold

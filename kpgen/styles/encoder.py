@@ -52,7 +52,7 @@ class Encoder:
         self.padding, self.blank = tokenizer.pad_token_id, tokenizer.mask_token_id
         self.tokenizer = _plain(tokenizer)
 
-    def freeze(self, adapter: Mapping[str, np.ndarray]) -> "Encoder":
+    def freeze(self, adapter: Mapping[str, np.ndarray]) -> Encoder:
         """Merge a LoRA adapter into the weights, and lay them out for speed."""
         for name, layer in self.linears().items():
             if adapter:

@@ -28,10 +28,10 @@ class Memory(NamedTuple):
         at = np.minimum(np.searchsorted(self.hashes, hashes), len(self.hashes) - 1)
         return self.counts[at].astype(int) * (self.hashes[at] == hashes)[:, None]
 
-    def holds(self, document: "Memory") -> bool:
+    def holds(self, document: Memory) -> bool:
         return document.documents[0] in self.documents
 
-    def learning(self, documents: Iterable["Memory"]) -> "Memory":
+    def learning(self, documents: Iterable[Memory]) -> Memory:
         """This memory with those of further documents, less what `known` would ignore."""
         parts = [self, *(document for document in documents if not self.holds(document))]
         all_hashes, all_counts, texts = (np.concatenate(field) for field in zip(*parts, strict=True))

@@ -51,7 +51,7 @@ class Head(nn.Module):
         nn.init.zeros_(self.direct.weight)
 
     @classmethod
-    def of(cls, weights: Mapping[str, np.ndarray]) -> "Head":
+    def of(cls, weights: Mapping[str, np.ndarray]) -> Head:
         return _loaded(cls, weights, *reversed(weights["topic.weight"].shape))
 
     def weights(self, style: int = 0) -> dict[str, np.ndarray]:
@@ -107,7 +107,7 @@ class Probes(nn.Module):
         self.dropout = nn.Dropout(0.1)
 
     @classmethod
-    def of(cls, weights: Mapping[str, np.ndarray]) -> "Probes":
+    def of(cls, weights: Mapping[str, np.ndarray]) -> Probes:
         return _loaded(
             cls, weights, weights["words.weight"].shape[1], *reversed(weights["topic.weight"].shape)
         )

@@ -50,13 +50,13 @@ class Chances(NamedTuple):
     @classmethod
     def of(
         cls, source: Written | Given, hashes: np.ndarray, chances: np.ndarray, present: object = True
-    ) -> "Chances":
+    ) -> Chances:
         least = source.least if isinstance(source, Written) else np.full(len(hashes), ANY)
         origins = np.c_[np.zeros(len(hashes), int), np.arange(len(hashes))]
         return cls(hashes, chances, np.full(len(hashes), present, bool), least, origins, [source])
 
     @classmethod
-    def joined(cls, parts: Sequence["Chances"]) -> "Chances":
+    def joined(cls, parts: Sequence[Chances]) -> Chances:
         sources: list[Written | Given] = []
         rows = []
         for part in parts:
@@ -65,7 +65,7 @@ class Chances(NamedTuple):
         hashes, probabilities, present, least, origins = map(np.concatenate, zip(*rows, strict=True))
         return cls(hashes, probabilities, present, least, origins, sources)
 
-    def at(self, rows: np.ndarray) -> "Chances":
+    def at(self, rows: np.ndarray) -> Chances:
         hashes, probabilities, present, least, origins = (field[rows] for field in self[:5])
         return Chances(hashes, probabilities, present, least, origins, self.sources)
 

@@ -111,7 +111,7 @@ class Style:
     def fingerprint(self) -> str:
         return sha256(self._bytes(keywords=True)).hexdigest()
 
-    def described(self, **changes: object) -> "Style":
+    def described(self, **changes: object) -> Style:
         """A copy with some of its description changed."""
         return replace(self, description=self.description.model_copy(update=changes))
 
@@ -177,7 +177,7 @@ def _read(path: Path) -> Style:
             arrays = {name: file.get_tensor(name) for name in file.keys()}  # noqa: SIM118
         if 1 <= version <= FORMAT:
             return _style(path.stem, about, arrays)
-    except (SafetensorError, ValueError, KeyError, TypeError):
+    except SafetensorError, ValueError, KeyError, TypeError:
         raise ValueError(f"{path} is not a style that kpgen saved, or it is damaged.") from None
     raise ValueError(
         f"{path} is a style of format {version}, and this kpgen reads up to {FORMAT}. Upgrade kpgen."

@@ -30,7 +30,7 @@ _FEWEST_TERMS, _LEAST_SCORE = 3, 0.05
 
 
 class Controls:
-    def __init__(self, settings: "Tagger") -> None:
+    def __init__(self, settings: Tagger) -> None:
         self.top, self.min_words, self.max_words = settings.top, settings.min_words, settings.max_words
         self.absent, self.keep_unlisted = settings.absent, settings.keep_unlisted
         self.present_only = settings.present_only or self.absent == 0
@@ -51,7 +51,7 @@ class Controls:
         if settings.label_language is not None and settings.vocabulary is None:
             raise ValueError("label_language chooses among a vocabulary's labels. Give a vocabulary too.")
 
-    def read_terms(self, settings: "Tagger", languages: Sequence[str]) -> None:
+    def read_terms(self, settings: Tagger, languages: Sequence[str]) -> None:
         """Load the user's lists, once the method has said which `languages` its texts are in."""
         options = dict(vars(self))
         self.thesaurus = read_thesaurus(settings.vocabulary)
@@ -72,7 +72,7 @@ class Controls:
         self.uris = self._vocabulary.uris if self._vocabulary else {}
         self.indexer: Indexer | None = None
 
-    def learn(self, docs: pd.DataFrame, method: Method) -> "Indexer":
+    def learn(self, docs: pd.DataFrame, method: Method) -> Indexer:
         """Learn from readable documents' keywords which of the vocabulary's terms to assign."""
         from kpgen.tagging.indexing import Indexer  # slow to import
 
@@ -88,7 +88,7 @@ class Controls:
         """The result for each ranking. `docs` hold the user's own text, where a vocabulary's terms stand."""
         if self.thesaurus:
             results = located(docs, [Tagged(ranking, [True] * len(ranking)) for ranking in rankings])
-            return list(map(partial(self._renamed, method), results, docs["abstract"].tolist()))
+            return list(map(partial(self._renamed, method), results, docs["abstract"].tolist(), strict=True))
         rankings = self._listed(rankings, docs, method)
         if self.indexer and method.style:
             rankings = self.indexer.ranked(as_read, rankings)
@@ -158,7 +158,11 @@ class Controls:
             absent = min(self.absent, present.count(False))
             others = self.top - absent if self.top else sum(compress(present, selected))
             selected = dynamic_cut(present, others, absent)
-        kept = selected if self.top else list(map(max, selected, dynamic_cut(present, DEPTH, DEPTH)))
+        kept = (
+            selected
+            if self.top
+            else list(map(max, selected, dynamic_cut(present, DEPTH, DEPTH), strict=True))
+        )
         return Tagged(list(compress(ranking, kept)), list(compress(selected, kept)))
 
 

@@ -23,7 +23,7 @@ MERGING = (
 _NAMED_EXCLUSIONS = 30
 
 
-def describe(tagger: "Tagger", controls: "Controls", had_samples: bool) -> list[str]:
+def describe(tagger: Tagger, controls: Controls, had_samples: bool) -> list[str]:
     return [*_method(tagger, had_samples), *_controls(controls)]
 
 
@@ -37,7 +37,7 @@ def with_own_keywords(description: list[str], kept: int, filled: int) -> list[st
     return [mixed, *description[1:]] if kept else description
 
 
-def _method(tagger: "Tagger", had_samples: bool) -> Iterator[str]:
+def _method(tagger: Tagger, had_samples: bool) -> Iterator[str]:
     yield (
         "Software chose the phrases by reading each record's title and abstract. They are not the authors' "
         "own keywords, and some will be wrong."
@@ -64,7 +64,7 @@ def _method(tagger: "Tagger", had_samples: bool) -> Iterator[str]:
         yield "Texts in any language were tagged, even where the method was not made for it."
 
 
-def _controls(controls: "Controls") -> Iterator[str]:
+def _controls(controls: Controls) -> Iterator[str]:
     if controls.thesaurus:
         yield (
             f"Phrases were merged or dropped as listed in the thesaurus {controls.vocabulary_name}".strip()

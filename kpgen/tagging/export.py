@@ -13,7 +13,7 @@ from functools import partial
 from itertools import chain, count
 from math import nan
 from pathlib import Path
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, NamedTuple
 
 import pandas as pd
 
@@ -68,7 +68,7 @@ def _write_delimited(dialect: str, path: Path, header: list[str], rows: Rows) ->
         for row in chain([header], rows()):
             texts = list(map(cell_text, row))
             safe = list(map(spreadsheet, texts))
-            guarded += sum(map(operator.ne, texts, safe))
+            guarded += sum(map(operator.ne, texts, safe, strict=True))
             writer.writerow(safe)
     if guarded:
         warnings.warn(
@@ -109,8 +109,8 @@ class TaggedRow(NamedTuple):
     doi: str = ""
 
 
-TaggedRows: TypeAlias = Callable[[], Iterable[TaggedRow]]
-Uris: TypeAlias = Mapping[str, str]  # of a vocabulary's terms. Without any, no output has a place for them
+type TaggedRows = Callable[[], Iterable[TaggedRow]]
+type Uris = Mapping[str, str]  # of a vocabulary's terms. Without any, no output has a place for them
 
 
 def wide_table(columns: list[str], records: TaggedRows, with_ids: bool, uris: Uris) -> Sheet:

@@ -1,7 +1,6 @@
 """Fill in a table's column of keywords for the records that have none."""
 
 from collections.abc import Mapping
-from typing import TypeAlias
 
 import pandas as pd
 
@@ -18,7 +17,7 @@ _KEYWORD_COLUMNS = {
     **{"RefWorks": "K1", "Ovid, tagged": "KW"},
 }
 
-Phrases: TypeAlias = list[list[str] | None]  # None for a record that keeps its keywords
+type Phrases = list[list[str] | None]  # None for a record that keeps its keywords
 
 
 def with_room(table: pd.DataFrame, given: Columns) -> pd.DataFrame:

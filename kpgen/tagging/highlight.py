@@ -95,7 +95,7 @@ def marked(
         for number, (_, places) in enumerate(own):
             for field, start, end in places:
                 spans[field].append((start, end, number))
-        title, abstract = map(_shown, texts, spans.values())
+        title, abstract = map(_shown, texts, spans.values(), strict=True)
         listed = [(phrase, bool(places)) for phrase, places in own]
         yield MarkedRecord(id_, year, doi or "", title, abstract, listed, cell_text(authors), note)
 

@@ -67,10 +67,10 @@ class Method:
     is_ranker: bool = False
     needs_background: bool = False
     needs_samples: bool = False
-    style: "Style | None" = None
+    style: Style | None = None
 
 
-def choose_method(name: str | None, style: Any, sampled: bool, controls: "Controls", device: str) -> Method:
+def choose_method(name: str | None, style: Any, sampled: bool, controls: Controls, device: str) -> Method:
     """The method that `tag`'s options ask for. `sampled`: there are samples, or a model to draw them."""
     if name is None and isinstance(style, str) and style.isalpha() and not Path(style).is_file():
         name, style = style, None  # any name will do in the style's place
@@ -95,7 +95,7 @@ def choose_method(name: str | None, style: Any, sampled: bool, controls: "Contro
     return ranker_method(name, controls.min_words)
 
 
-def style_method(source: Any, controls: "Controls", device: str) -> Method:
+def style_method(source: Any, controls: Controls, device: str) -> Method:
     from kpgen.styles.style import load_style
 
     style = load_style(source)
@@ -115,7 +115,7 @@ def style_method(source: Any, controls: "Controls", device: str) -> Method:
             present_only=controls.present_only,
             device=device,
         )
-        found = [list(map(Phrase, r.phrases, r.probabilities, r.present)) for r in rankings]
+        found = [list(map(Phrase, r.phrases, r.probabilities, r.present, strict=True)) for r in rankings]
         if not controls.top or controls.absent or controls.only_listed:
             return found
         # A list of fixed length is filled up from the text, since an unlikely absent phrase is only a guess.
@@ -177,4 +177,4 @@ def _rankings(table: pd.DataFrame, docs: pd.DataFrame) -> list[list[Phrase]]:
         by_document(table[name].to_numpy()[filled], rows[filled], len(docs))
         for name in ("phrase", "score", "present")
     )
-    return [distinct(map(Phrase, *lists)) for lists in zip(*columns, strict=True)]
+    return [distinct(map(Phrase, *lists, strict=True)) for lists in zip(*columns, strict=True)]

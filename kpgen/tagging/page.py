@@ -29,7 +29,7 @@ _SHADES = 8  # that the style sheet has
 _BATCH = 500  # records in one element of the page
 
 
-def parts(overview: "Overview", phrase_map: PhraseMap) -> Iterator[str]:
+def parts(overview: Overview, phrase_map: PhraseMap) -> Iterator[str]:
     """The page in parts, so that its records never all lie in memory."""
     style, script = _source("report.css"), _source("search.js", "records.js", "report.js")
     style += "".join(f".c{n} {{ --c: {colour(n)}; }}\n" for n in phrase_map.phrases["cluster"].unique())

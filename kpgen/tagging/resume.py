@@ -120,7 +120,7 @@ def _checked_database(path: Path, resume: bool) -> sqlite3.Connection:
 def _is_intact(result: bytes) -> bool:
     try:
         return bool(zlib.decompress(result))
-    except (zlib.error, TypeError):
+    except zlib.error, TypeError:
         return False
 
 

@@ -9,7 +9,7 @@ from functools import lru_cache, partial
 from hashlib import sha256
 from pathlib import Path
 from tempfile import TemporaryFile
-from typing import Any, TypeAlias
+from typing import Any
 
 import pandas as pd
 from tqdm import tqdm
@@ -35,7 +35,7 @@ from kpgen.text.language import language_name, listed_languages, unread_note
 CHUNK, CHUNK_FOR_RANKERS = 250, 1000
 WORTH_LEARNING = 10  # records with keywords, from which the summary suggests it
 
-Spread: TypeAlias = Callable[[Callable[[Any], Any], Iterable[Any]], Iterable[Any]]
+type Spread = Callable[[Callable[[Any], Any], Iterable[Any]], Iterable[Any]]
 
 
 def tag_files(
@@ -74,7 +74,7 @@ def tag_files(
     any_language: bool = False,
     background: pd.DataFrame | None = None,
     device: str = Tagger.device,
-) -> "Summary":
+) -> Summary:
     """Tag the records in files or folders, a chunk at a time. `style` and the rest are as in `kpgen.tag`.
 
     out: the user's table with keyphrases added, as .csv, .tsv, .xlsx or .jsonl, or "-" to print it;
@@ -333,10 +333,12 @@ class _FinishedJob:
             if merged:
                 for row, cells in zip(rows, export.common_cells(batch, self._columns), strict=True):
                     row[:0] = cells
-            notes = map(note, results, batch.repeats, batch.has_title, batch.has_abstract, keeps)
+            notes = map(note, results, batch.repeats, batch.has_title, batch.has_abstract, keeps, strict=True)
             ids, repeats = batch.docs["id"].tolist(), map(bool, batch.repeats)
             years, dois = (export.texts_of(batch.docs, name) for name in ("year", "doi"))
-            yield from map(TaggedRow, ids, hashes(batch.docs), rows, results, notes, repeats, years, dois)
+            yield from map(
+                TaggedRow, ids, hashes(batch.docs), rows, results, notes, repeats, years, dois, strict=True
+            )
 
     def overview(self, inputs: list[Path]) -> Overview:
         names = [path.resolve().name for path in inputs]
@@ -346,7 +348,7 @@ class _FinishedJob:
         for batch in self._spool:
             results, keeps = self._spelt(batch), flags(batch.docs, KEEPS)
             phrases = ([(phrase.text, phrase.offsets or ()) for phrase in tagged.cut] for tagged in results)
-            notes = map(note, results, batch.repeats, batch.has_title, batch.has_abstract, keeps)
+            notes = map(note, results, batch.repeats, batch.has_title, batch.has_abstract, keeps, strict=True)
             overview.add(marked(batch.docs, phrases, notes), batch.repeats)
             kept += sum(own and not repeat for own, repeat in zip(keeps, batch.repeats, strict=True))
         overview.description = with_own_keywords(self._description, kept, overview.records - kept)

@@ -66,10 +66,10 @@ class Tagged(NamedTuple):
     def cut(self) -> list[Phrase]:
         return list(compress(self.ranking, self.selected))
 
-    def only_cut(self) -> "Tagged":
+    def only_cut(self) -> Tagged:
         return self._replace(ranking=self.cut, selected=[True] * sum(self.selected))
 
-    def merged(self, term_of: Callable[[str], str]) -> "Tagged":
+    def merged(self, term_of: Callable[[str], str]) -> Tagged:
         """With terms in place of phrases. Two phrases of one term take the better place, with all offsets."""
         terms: dict[str, tuple[Phrase, bool]] = {}
         for phrase, selected in zip(self.ranking, self.selected, strict=True):

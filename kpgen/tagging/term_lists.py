@@ -5,7 +5,7 @@ import os
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, NamedTuple
 
 import pandas as pd
 
@@ -14,8 +14,8 @@ from kpgen.readers.formats import rows_in, split_name
 from kpgen.tagging import skos
 from kpgen.tagging.skos import Label, Labelled
 
-Terms: TypeAlias = str | Path | Iterable[str | Path] | Mapping[str, Any] | pd.DataFrame
-Entry: TypeAlias = tuple[str, list[str]]  # a preferred term and its synonyms
+type Terms = str | Path | Iterable[str | Path] | Mapping[str, Any] | pd.DataFrame
+type Entry = tuple[str, list[str]]  # a preferred term and its synonyms
 
 # Column names, in lower case and without spaces. The first one found holds the preferred term.
 _REPLACEMENTS = ("replaceby", "use", "preferred", "preferredterm", "preferredlabel", "preflabel")

@@ -5,14 +5,14 @@ import json
 from collections.abc import Callable, Iterable
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Any, TypeAlias
+from typing import Any
 
 from xlsxwriter import Workbook
 from xlsxwriter.exceptions import FileCreateError
 
 from kpgen.readers.cells import is_missing
 
-Rows: TypeAlias = Callable[[], Iterable[list[Any]]]  # a writer may go through them more than once
+type Rows = Callable[[], Iterable[list[Any]]]  # a writer may go through them more than once
 
 
 def as_json(value: Any) -> str:

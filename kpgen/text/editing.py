@@ -36,14 +36,14 @@ class Edited(NamedTuple):
                 end = last.old_end + max(0, end - last.end)
         return start, end
 
-    def sub(self, pattern: re.Pattern[str], new: str | Callable[[re.Match[str]], str]) -> "Edited":
+    def sub(self, pattern: re.Pattern[str], new: str | Callable[[re.Match[str]], str]) -> Edited:
         """As `pattern.sub`, without group references."""
         return self.apply(
             (*match.span(), new if isinstance(new, str) else new(match))
             for match in pattern.finditer(self.text)
         )
 
-    def apply(self, edits: Iterable[Edit]) -> "Edited":
+    def apply(self, edits: Iterable[Edit]) -> Edited:
         """Make edits that are in order and do not overlap. A GAP or STOP is left out where none is needed."""
         pieces, changes, done, length = [], [], 0, 0
         ending = ""  # the last character so far that is no space, and one space if any follow it

@@ -105,6 +105,6 @@ def test_the_bank_offers_phrases_that_the_text_lacks_and_a_fixed_list_takes_no_u
     table = kpgen.tag(docs)
     absent = table[~table["present"]].merge(docs, on="id")
     assert absent["id"].nunique() == len(docs)
-    assert not any(map(kpgen.is_present, absent["phrase"], absent["title"], absent["abstract"]))
+    assert not any(map(kpgen.is_present, absent["phrase"], absent["title"], absent["abstract"], strict=True))
     fixed = kpgen.tag(docs, top=15)
     assert set(fixed["phrase"][~fixed["present"]]) <= set(absent["phrase"][absent["selected"]])

@@ -7,14 +7,12 @@ So two threads, the lanes, each take half of the step and half of the cores.
 import threading
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from typing import Self, TypeVar
+from typing import Self
 
 import torch
 
 WORTHWHILE = 96  # each lane reads all the weights, so a step that costs fewer rows is not halved
 
-Part = TypeVar("Part")
-Result = TypeVar("Result")
 _starting = threading.Lock()
 
 
@@ -32,7 +30,7 @@ class Lanes:
         if self.executor:
             self.executor.shutdown()
 
-    def map(
+    def map[Part, Result](
         self, run: Callable[[Sequence[Part]], list[Result]], parts: Sequence[Part], costs: Sequence[float]
     ) -> Iterator[list[Result]]:
         """Run all the parts at once, or in two halves of equal cost."""

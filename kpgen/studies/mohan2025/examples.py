@@ -53,7 +53,7 @@ class Examples:
     columns: Mapping[str, Column]
     title: str
 
-    def save(self, stem: str | Path) -> "Examples":
+    def save(self, stem: str | Path) -> Examples:
         """Write `stem`.html, .tex and .csv, and return the table so that a notebook shows it."""
         write(f'<!doctype html>\n<meta charset="utf-8">\n{self.to_html()}', f"{stem}.html")
         self.to_latex(f"{stem}.tex")

@@ -157,7 +157,7 @@ class GridCell:
         return self.dataset, self.split, self.gold, self.limit
 
     @property
-    def request(self) -> "GridCell":
+    def request(self) -> GridCell:
         """Equal in cells that share their samples in the store."""
         same = replace(self, model_label="", stem="")
         return same if is_random(self.search, self.temperature) else replace(same, temperature=0, seed=0)
@@ -202,7 +202,7 @@ class GridCell:
             **{name: getattr(self, name) for name in same},
         }
 
-    def drawn_at(self, temperature: float) -> "GridCell":
+    def drawn_at(self, temperature: float) -> GridCell:
         """The cell as it was really run. A reasoning model may refuse every temperature but its own."""
         if self.search == "beam" or temperature == self.temperature:
             return self

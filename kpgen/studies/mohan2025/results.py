@@ -38,7 +38,7 @@ class Results:
     @classmethod
     def of(
         cls, reports: Mapping[str, Report], row: Callable[[str], str] = str, stream: int = 0, **columns: Any
-    ) -> "Results":
+    ) -> Results:
         """Each method's scores, under the label that `row` gives it, with `columns` that describe them all.
 
         Reports on the same documents with the same `stream` are resampled alike.
@@ -60,33 +60,33 @@ class Results:
         return cls(frame, resampling.bootstrap(terms, stream).T)
 
     @classmethod
-    def joined(cls, parts: Iterable["Results"]) -> "Results":
+    def joined(cls, parts: Iterable[Results]) -> Results:
         frames, resampled = zip(*((part.frame, part.resampled) for part in parts), strict=True)
         return cls(pd.concat(frames, ignore_index=True), np.concatenate(resampled))
 
     @classmethod
-    def load(cls, path: Path) -> "Results":
+    def load(cls, path: Path) -> Results:
         with np.load(path) as stored:
             return cls(pd.DataFrame(json.loads(stored["frame"].item().decode())), stored["resampled"])
 
     def save(self, path: Path) -> None:
         np.savez(path, frame=json.dumps(self.frame.to_dict("list")).encode(), resampled=self.resampled)
 
-    def __getitem__(self, chosen: pd.Series) -> "Results":
+    def __getitem__(self, chosen: pd.Series) -> Results:
         return Results(self.frame[chosen].reset_index(drop=True), self.resampled[chosen.to_numpy()])
 
     def with_intervals(self) -> pd.DataFrame:
         bounds = np.array([resampling.interval(row) for row in self.resampled]).reshape(-1, 2)
         return self.frame.assign(low=bounds[:, 0], high=bounds[:, 1])
 
-    def over_seeds(self) -> "Results":
+    def over_seeds(self) -> Results:
         """The mean of each score over its seeds, with their standard deviation in `sd`."""
         groups = self.frame.groupby([*SETTING, "row"], sort=False)
         frame = groups.head(1).drop(columns="seed").reset_index(drop=True)
         frame = frame.assign(value=groups["value"].mean().to_numpy(), sd=groups["value"].std().to_numpy())
         return Results(frame, pd.DataFrame(self.resampled).groupby(groups.ngroup()).mean().to_numpy())
 
-    def differences(self, pairs: Mapping[str, str], metrics: Sequence[str] = F1) -> "Results":
+    def differences(self, pairs: Mapping[str, str], metrics: Sequence[str] = F1) -> Results:
         """Each row of `pairs` less the row it maps to, wherever both exist. `base` is the latter's score."""
         scores = self.frame.reset_index(names="place")
         scores = scores[scores["metric"].isin(metrics)]
