@@ -132,7 +132,7 @@ class Cluster:
         table.attrs = parts[0].attrs | {"usage": asdict(total)}
         return table
 
-    @_with_signature_of(tag, progress=True)
+    @_with_signature_of(tag)
     def tag(self, arguments: Arguments) -> pd.DataFrame:
         """`kpgen.tag`. Styles, samples and lists of terms are read here, and travel to the workers."""
         docs, tagger = as_documents(arguments["docs"]), Tagger(**settings_among(_with_store(arguments)))

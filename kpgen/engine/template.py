@@ -175,7 +175,7 @@ class Replies:
         self, template: Template, ends: frozenset[int], prefill: str, decoding: Decoding, plain: bool = False
     ) -> None:
         self.ends, self.prefill, self.decoding = ends, prefill, decoding
-        self.one_line = plain and template.causal
+        self.plain, self.one_line = plain, plain and template.causal
         self.template, self._decode = template, template.decode
         self._token_text = cache(lambda token: template.decode([token]))
 
@@ -188,7 +188,7 @@ class Replies:
 
     def _finish(self, tokens: list[int]) -> Finish | None:
         last = self._token_text(tokens[-1])
-        if tokens[-1] in self.ends or ("]" in last and list_closed(self._text(tokens))):
+        if tokens[-1] in self.ends or ("]" in last and not self.plain and list_closed(self._text(tokens))):
             return "stop"
         if self.one_line and "\n" in last and self._text(tokens).partition("\n")[0].strip():
             return "stop"

@@ -20,9 +20,11 @@ from kpgen.engine.hub import pinned
 from kpgen.evaluation.metrics import F1, evaluate
 from kpgen.finetuning import DEFAULT_BASE
 from kpgen.finetuning.model_folder import ModelFolder, digest
+from kpgen.generation.examples import among
 from kpgen.generation.generate import generate
 from kpgen.generation.prompts import Chat, opening, save_prompt
 from kpgen.names import check_count
+from kpgen.text.language import language_of
 from kpgen.text.presence import occurrences, phrase_key
 
 MOST_HELD_OUT = 100
@@ -130,11 +132,11 @@ def _split(
     docs: pd.DataFrame, validation: int | pd.DataFrame | None, seed: int
 ) -> tuple[pd.DataFrame, pd.DataFrame]:
     """The documents to train on and those to score on. No text is in both, or in training twice."""
-    texts = text_hashes(docs)
+    texts = (docs["title"] + docs["abstract"]).map(text_hash)
     usable = docs[~texts.duplicated() & (texts != text_hash(""))]
     if isinstance(validation, pd.DataFrame):
         held_out = labelled(as_documents(validation))
-        usable = usable[~text_hashes(usable).isin(text_hashes(readable(held_out)))]
+        usable = usable[~among(usable, held_out)]
         training = usable
     else:
         check_count("validation", validation, least=0)
@@ -151,10 +153,6 @@ def _split(
     return training, held_out
 
 
-def text_hashes(docs: pd.DataFrame) -> pd.Series:
-    return (docs["title"] + docs["abstract"]).map(text_hash)
-
-
 def _rows(docs: pd.DataFrame) -> list[tuple[str, str, list[str]]]:
     return list(zip(docs["title"], docs["abstract"], map(list, docs["keyphrases"]), strict=True))
 
@@ -162,10 +160,11 @@ def _rows(docs: pd.DataFrame) -> list[tuple[str, str, list[str]]]:
 def in_teaching_order(keyphrases: list[str], text: str) -> list[str]:
     """Present phrases as the text has them in turn, and then absent ones, each once (Meng et al. 2021)."""
     wordings: dict[str, str] = {}
+    language = language_of(text)
     for phrase in keyphrases:
-        wordings.setdefault(phrase_key(phrase), " ".join(phrase.split()))
+        wordings.setdefault(phrase_key(phrase, language), " ".join(phrase.split()))
     return sorted(
-        wordings.values(), key=lambda phrase: min(occurrences(phrase, text), default=(math.inf,))[0]
+        wordings.values(), key=lambda phrase: min(occurrences(phrase, text, language), default=(math.inf,))[0]
     )
 
 

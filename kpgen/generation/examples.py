@@ -24,7 +24,7 @@ def draw_examples(
         pool = as_documents(source)
     else:
         pool = load(paths.BUNDLED / "examples.jsonl" if source == "builtin" else source, split="train")
-    pool = pool[(pool["keyphrases"].map(len) > 0) & ~_among(pool, as_documents(docs))]
+    pool = pool[(pool["keyphrases"].map(len) > 0) & ~among(pool, as_documents(docs))]
     if len(pool) < k:
         raise ValueError(
             f"{k} examples were asked for, but only {len(pool)} are labelled and not being scored."
@@ -47,7 +47,7 @@ def worked_examples(
         examples = draw_examples("builtin", examples, docs)
     examples = as_documents(examples)
     faults = {
-        "are among the documents to be scored": _among(examples, docs),
+        "are among the documents to be scored": among(examples, docs),
         "have no keyphrases": examples["keyphrases"].map(len) == 0,
         "have stems for keyphrases": examples.get("stemmed", pd.Series(False, examples.index)),
     }
@@ -66,7 +66,7 @@ def _records(docs: pd.DataFrame) -> Iterator[tuple[str, str, list[str]]]:
     return zip(docs["title"].tolist(), docs["abstract"].tolist(), docs["keyphrases"], strict=True)
 
 
-def _among(pool: pd.DataFrame, docs: pd.DataFrame) -> pd.Series:
+def among(pool: pd.DataFrame, docs: pd.DataFrame) -> pd.Series:
     """Which of `pool` share a title, an abstract or both as one text with `docs`. Ids vary by edition."""
     pool, docs = readable(pool), readable(docs)  # or all records with one placeholder would be one document
     scored = {text for title, abstract, _ in _records(docs) for text in _texts(title, abstract)} - {""}

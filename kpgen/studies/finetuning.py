@@ -5,11 +5,12 @@ from typing import Annotated, Self
 import pandas as pd
 from pydantic import AfterValidator, Field, PositiveFloat, PositiveInt, model_validator
 
-from kpgen.corpus.documents import labelled, readable, subset
+from kpgen.corpus.documents import labelled, subset
 from kpgen.corpus.loading import load, splits, training_split
 from kpgen.extraction.rankers import RANKERS
 from kpgen.finetuning import DEFAULT_BASE
-from kpgen.finetuning.finetune import default_split, text_hashes
+from kpgen.finetuning.finetune import default_split
+from kpgen.generation.examples import among
 from kpgen.names import check_name
 from kpgen.studies.dataset import LabelledParameters
 from kpgen.studies.parameters import ConventionName, Dataset
@@ -66,4 +67,4 @@ class Parameters(LabelledParameters):
 
 
 def _without(pool: pd.DataFrame, others: pd.DataFrame) -> pd.DataFrame:
-    return pool[~text_hashes(readable(pool)).isin(text_hashes(readable(others)))]
+    return pool[~among(pool, others)]

@@ -219,7 +219,10 @@ def _base(start: Style, encoder: str | Path | None, languages: tuple[str, ...]) 
             )
         return start
     description = Description(
-        encoder=pretrained(encoder), languages=languages or start.languages, calibration=(1, 0)
+        encoder=pretrained(encoder),
+        languages=languages or start.languages,
+        calibration=(1, 0),
+        function_words=start.description.function_words,
     )
     memories = (EMPTY, EMPTY) if foreign else start.memories
     head = {name: weights for name, weights in start.head.items() if name.startswith("direct.")}

@@ -2,6 +2,8 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Callable, Container, Iterable, Iterator
+from functools import partial
+from itertools import chain
 from typing import NamedTuple
 
 import pandas as pd
@@ -11,7 +13,10 @@ from kpgen.styles.redundancy import MINOR, acronym_letters
 from kpgen.tagging.acronyms import definitions, is_acronym, meaning, sole_meaning
 from kpgen.tagging.duplicates import Spellings, capitals, scratch_database
 from kpgen.tagging.variants import COMPOUNDS, compounds_in, variant_key
+from kpgen.text.language import language_of
+from kpgen.text.presence import phrase_key
 from kpgen.text.spelling import is_name, singular, spelling_key
+from kpgen.text.stemming import ENGLISH
 from kpgen.text.tokens import tokenise
 
 # An acronym may stand for a long form that is up to this many times as common, where that is the safer term.
@@ -50,13 +55,25 @@ class Concepts:
     ) -> None:
         self._fixed, self._only_case, self._allows = fixed, only_case, allows
         self._spellings = Spellings(_case_key if only_case else spelling_key)
+        self._languages: dict[str, str] = {}  # of the phrases of records that are not in English
+        self._foreign = Spellings(_case_key if only_case else partial(_foreign_key, self._languages))
         self._database = scratch_database(self, _SCHEMA)
         self._records = 0
         self._settled: _Settled | None = None
 
     def add(self, docs: pd.DataFrame, phrases: Iterable[Iterable[str]]) -> None:
         """Count each document's phrases, and note the acronyms that its text defines."""
-        lists = [[phrase for phrase in own if phrase not in self._fixed] for own in phrases]
+        # A thesaurus's term must be counted, or its own spelling in capitals could not join it.
+        lists = [
+            [phrase for phrase in own if self._only_case or phrase not in self._fixed] for own in phrases
+        ]
+        languages = list(map(language_of, docs["title"].tolist(), docs["abstract"].tolist(), strict=True))
+        foreign = [own * (language != ENGLISH) for own, language in zip(lists, languages, strict=True)]
+        lists = [own * (language == ENGLISH) for own, language in zip(lists, languages, strict=True)]
+        for own, language in zip(foreign, languages, strict=True):
+            for phrase in own:
+                self._languages.setdefault(phrase, language)
+        self._foreign.add(docs, foreign)
         self._spellings.add(docs, lists)
         self._records, self._settled = self._records + len(docs), None
         if self._only_case:
@@ -78,13 +95,16 @@ class Concepts:
         """The term for a phrase."""
         if phrase in self._fixed:
             return phrase
+        if phrase in self._languages and phrase not in self._spellings:
+            return self._foreign.of(phrase)
         spelling = self._spellings.of(phrase)
         term = self._settle().merges.get(spelling, spelling)
         return term if term == spelling or self._allows(term) or not self._allows(spelling) else spelling
 
     def changes(self) -> Iterator[tuple[str, str]]:
         """Each phrase that was added and is not its own term, with that term."""
-        phrases = (phrase for phrase, _, _ in self._spellings.counts())
+        foreign = (phrase for phrase in self._languages if phrase not in self._spellings)
+        phrases = chain((phrase for phrase, _, _ in self._spellings.counts()), foreign)
         return ((phrase, term) for phrase in phrases if (term := self.of(phrase)) != phrase)
 
     def ambiguous(self) -> list[str]:
@@ -199,6 +219,14 @@ def _commonest(counts: Counter[str]) -> str:
 
 def _words(text: str) -> set[str]:
     return {singular(word) for word in tokenise(text) if len(word) > 2} - MINOR
+
+
+def _foreign_key(languages: dict[str, str], phrase: str) -> str:
+    """Outside English a stem, or a word without its accents, is often another word: marché, marche.
+
+    Several words together are seldom so, which makes it safe to merge their inflections.
+    """
+    return phrase_key(phrase, languages[phrase]) if " " in phrase else _case_key(phrase)
 
 
 def _case_key(phrase: str) -> str:

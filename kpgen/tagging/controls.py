@@ -103,7 +103,7 @@ class Controls:
         return [self._vocabulary.applied(*pair, self.keep_unlisted, borrow) for pair in pairs]
 
     def in_listed_terms(self, keywords: Tagged) -> Tagged:
-        """A record's own keywords as they are counted: one that the user has listed takes its term."""
+        """A record's own keywords as they are counted: a listed one takes its term, and an excluded one goes."""
         if self.thesaurus:
             terms = {p.text: self.thesaurus.preferred(p.text) for p in keywords.ranking}
         else:
@@ -111,7 +111,11 @@ class Controls:
                 p.text: self._vocabulary.assigned(p.text) if self._vocabulary else None
                 for p in keywords.ranking
             }
-        kept = [phrase for phrase in keywords.ranking if terms[phrase.text] != ""]
+        kept = [
+            p
+            for p in keywords.ranking
+            if terms[p.text] != "" and (terms[p.text] or p.text) not in self._excluded
+        ]
         return Tagged(kept, [True] * len(kept)).merged(lambda keyword: terms[keyword] or keyword)
 
     def _renamed(self, method: Method, found: Tagged, text: str) -> Tagged:

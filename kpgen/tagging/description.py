@@ -4,7 +4,6 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from kpgen.styles import MULTILINGUAL
 from kpgen.tagging.highlight import counted
 
 if TYPE_CHECKING:
@@ -47,7 +46,7 @@ def _method(tagger: Tagger, had_samples: bool) -> Iterator[str]:
     if method.style:
         taught = _STYLES.get(method.style.name, "fitted to records whose keywords were known")
         yield f"It used a small model {taught} (kpgen's “{method.style.name}” style)."
-        if method.style.name != MULTILINGUAL and not (had_samples or tagger.any_language):
+        if tagger.hands_over:
             yield "Any record in another language was given to a similar model that reads many."
         if had_samples:
             yield f"Several lists of phrases that {model} wrote for each record counted as further evidence."

@@ -84,6 +84,10 @@ class Spellings:
             ],
         )
 
+    def __contains__(self, phrase: str) -> bool:
+        query = "SELECT 1 FROM uses WHERE key = ? AND phrase = ?"
+        return bool(self._database.execute(query, [self._key(phrase), phrase]).fetchone())
+
     def of(self, phrase: str) -> str:
         """The commonest spelling that is sure to mean what `phrase` does."""
         uses = self._database.execute(

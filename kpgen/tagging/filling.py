@@ -1,5 +1,6 @@
 """Fill in a table's column of keywords for the records that have none."""
 
+import re
 from collections.abc import Mapping
 
 import pandas as pd
@@ -16,6 +17,7 @@ _KEYWORD_COLUMNS = {
     **{"Web of Science": "DE", "RIS": "KW", "RIS from EBSCO": "KW", "PubMed": "OT", "Cochrane": "KY"},
     **{"RefWorks": "K1", "Ovid, tagged": "KW"},
 }
+_NO_KEYWORDS = re.compile(r"^\s*(?:\[\]|NA|N/A)\s*$", re.IGNORECASE)  # as Python and R write an empty list
 
 type Phrases = list[list[str] | None]  # None for a record that keeps its keywords
 
@@ -58,6 +60,6 @@ def filled(
         if new and isinstance(cells[at], list):
             cells[at] = [*cells[at], *new]
         elif new:
-            text = extended(cell_text(cells[at]).removeprefix("[]"), new, separator)
+            text = extended(_NO_KEYWORDS.sub("", cell_text(cells[at])), new, separator)
             cells[at] = spreadsheet(text) if guard else text
     return table.assign(**{column: pd.Series(cells, dtype=object), FILLED: notes})

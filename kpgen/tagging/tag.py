@@ -90,7 +90,9 @@ class Tagger:
                 f"only a style can learn from keywords, and {name} is none. Leave out the method."
             )
         if self.absent and not self._sampled and not (style and style.ranker):
-            raise ValueError(f"{name} proposes no absent phrase. Use a shipped style or a language model.")
+            raise ValueError(
+                f"{name} proposes no absent phrase. Use the author or reader style, or a language model."
+            )
 
     def name(self, had_samples: bool) -> str:
         """The method in words. A style is said to be fused only if some record `had_samples` with phrases."""
@@ -138,10 +140,19 @@ class Tagger:
         if not foreign or (rest["title"] + rest["abstract"]).str.strip().any():
             self.chosen = taught(self.chosen, rest)
 
+    @property
+    def hands_over(self) -> bool:
+        """Whether records in other languages go to the multilingual style.
+
+        A model reads them itself, and a vocabulary's labels are in the chosen style's language.
+        """
+        if self._sampled or self._controls.only_listed or self._unavailable or self.any_language:
+            return False
+        return self.chosen.style is not None and self.chosen.style.name != MULTILINGUAL
+
     def _for_multilingual(self, whole: pd.DataFrame, parts: Sequence[Legible]) -> list[int]:
         """The rows that the multilingual style takes over, since the chosen one can read little of them."""
-        # A model reads them itself, and a vocabulary's labels are in the chosen style's language.
-        if self.chosen.style is None or self._sampled or self._controls.only_listed or self._unavailable:
+        if not self.hands_over:
             return []
         sizes = (whole["title"].str.len() + whole["abstract"].str.len()).tolist()
         rows = [

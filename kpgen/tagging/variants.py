@@ -35,7 +35,9 @@ COMPOUNDS = {words.replace(" ", ""): words for words in _OPEN_COMPOUNDS.split(",
 
 def variant_key(phrase: str, compounds: Mapping[str, str] = COMPOUNDS) -> str:
     """What a term's variants share. `compounds` has the parts of words such as `multicore`."""
-    words = " ".join(compounds.get(word, word) for word in map(_plain, spelling_key(phrase).split())).split()
+    words = " ".join(
+        compounds.get(word, word) for word in map(in_american, spelling_key(phrase).split())
+    ).split()
     for at, word in enumerate(words):
         if at and words[at - 1] in _NUMBERED:
             word = _ROMAN.get(word.lower(), word)
@@ -48,9 +50,10 @@ def compounds_in(phrase: str) -> Iterator[tuple[str, str]]:
     for first, second in _HYPHENATED.findall(phrase):
         closed, parts = spelling_key(first + second), spelling_key(f"{first}-{second}").split()
         if closed == "".join(parts) and not _OWN_MEANING.match(f"{first}-{second}"):
-            yield _plain(closed), " ".join(map(_plain, parts))
+            yield in_american(closed), " ".join(map(in_american, parts))
 
 
 @lru_cache(maxsize=100_000)
-def _plain(word: str) -> str:
+def in_american(word: str) -> str:
+    """What a word's British and American spellings share. An acronym stays as it is."""
     return american(word) if word.islower() and word not in _NOT_BRITISH else word

@@ -7,6 +7,7 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from kpgen.tagging.tagged import Offset, Phrase
 from kpgen.tagging.term_lists import Subject
+from kpgen.tagging.variants import in_american, variant_key
 from kpgen.text.editing import Edited
 from kpgen.text.spelling import CasedToken, cased_tokens, is_mention, is_name, singular, spelling_key
 from kpgen.text.tokens import spans
@@ -21,7 +22,9 @@ class Exclusions:
 
     def __init__(self, terms: Sequence[str]) -> None:
         self._patterns: dict[str, list[tuple[bool, list[CasedToken], bool]]] = {}  # by the first token's key
-        for term in map(str.lower, terms) if _all_in_capitals(terms) else terms:
+        terms = list(map(str.lower, terms)) if _all_in_capitals(terms) else terms
+        self._variants = set(map(variant_key, terms))
+        for term in terms:
             words = term.split()
             before, after = words[0] == ANY_WORDS, words[-1] == ANY_WORDS
             if tokens := cased_tokens(" ".join(words[before : len(words) - after])):
@@ -32,7 +35,7 @@ class Exclusions:
 
     def __contains__(self, phrase: str) -> bool:
         tokens = cased_tokens(phrase)
-        return any(
+        return variant_key(phrase) in self._variants or any(
             (before or start == 0)
             and (after or start + len(listed) == len(tokens))
             and is_mention(listed, tokens[start : start + len(listed)])
@@ -76,6 +79,7 @@ class Vocabulary:
         written = cased_tokens(wording)
         listed = self._wordings.get(_singulars(written), [])
         fitting = [pair for pair in listed if is_mention(cased_tokens(pair[0]), written)]
+        fitting = fitting or [pair for pair in listed if variant_key(pair[0]) == variant_key(wording)]
         if not fitting:
             return self.preferred(wording.lower()) if text.isupper() else None
         # A thesaurus may list both `Turkey` and `Turkeys`, and a name has no plural.
@@ -143,7 +147,7 @@ class Vocabulary:
     def _mentions(self, text: str) -> Iterator[tuple[str, int, int]]:
         """Each term's start and end, but not inside a longer one: an indexer gives the most specific."""
         tokens = list(spans(text))
-        keys = [singular(token) for token, _, _ in tokens]
+        keys = [in_american(singular(token)) for token, _, _ in tokens]
         covered = 0
         for at, first in enumerate(keys):
             for stop in sorted((at + length for length in self._lengths.get(first, ())), reverse=True):
@@ -196,7 +200,7 @@ def _uris(subjects: list[Subject]) -> dict[str, str]:
 
 
 def _singulars(tokens: list[CasedToken]) -> str:
-    return " ".join([singular(token.letters) for token in tokens])
+    return " ".join([in_american(singular(token.letters)) for token in tokens])
 
 
 def _all_in_capitals(terms: Sequence[str]) -> bool:

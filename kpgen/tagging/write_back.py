@@ -73,6 +73,9 @@ class Sources:
             elif format:
                 self._texts = bibtex_entries(file) if format is BIBTEX else tagged_texts(file.lines(), format)
         self._formats.add(format if isinstance(format, str) else format and format.name)
+        gold = str(self._given.gold or "DE")
+        if self.fill and format is self.format is WEB_OF_SCIENCE and gold.upper() != "DE":
+            raise ValueError(f"in Web of Science's plain text only DE can be filled. For {gold}, write .csv.")
         is_own_table = self.fill and self._formats == {"\t"}
         if self.format is WEB_OF_SCIENCE and self._formats != {WEB_OF_SCIENCE.name} and not is_own_table:
             raise ValueError(

@@ -97,7 +97,9 @@ def legible(title: str, abstract: str, languages: Collection[str]) -> Legible:
 
 def unread_note(counts: Counter[str]) -> str:
     """A sentence that names the languages of unread documents, and the way out."""
-    return f"Found: {listed_languages(counts)}. A style reads fifty languages, and a language model any."
+    return (
+        f"Found: {listed_languages(counts)}. The multilingual style reads fifty languages, and a model any."
+    )
 
 
 def listed_languages(counts: Counter[str]) -> str:

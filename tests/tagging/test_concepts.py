@@ -163,3 +163,26 @@ def test_files_have_terms_and_the_table_has_both(tmp_path):
     assert [GPU[span["start"] : span["end"]] for span in detail["offsets"]] == phrases[0]
     assert summary.overview.top_phrases(1)[["phrase", "records"]].to_numpy().tolist() == [["GPU", 3]]
     assert str(summary).endswith("define them in several ways: PET")
+
+
+def test_other_languages_merge_inflected_phrases_and_no_single_words():
+    text = "Nous étudions {} dans plusieurs régions, et nous montrons leurs effets sur la vie des habitants."
+    phrases = [
+        "marché",
+        "marché",
+        "marche",
+        "cours",
+        "cours",
+        "cour",
+        *["réseaux sociaux"] * 2,
+        "réseau social",
+    ]
+    found = terms(*((text.format(phrase), phrase) for phrase in phrases))
+    assert found == [*phrases[:-1], "réseaux sociaux"]
+
+
+def test_capitals_join_a_term_of_the_thesaurus():
+    concepts = Concepts({"gambling harm"}, only_case=True)
+    docs = as_documents(["On gambling harm.", "More on gambling harm.", "Gambling harm is common."])
+    concepts.add(docs, [["gambling harm"], ["gambling harm"], ["Gambling harm"]])
+    assert concepts.of("Gambling harm") == "gambling harm"

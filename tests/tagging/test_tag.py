@@ -278,3 +278,11 @@ def test_a_document_with_empty_samples_is_tagged_by_the_style_alone():
     assert cut(table[table["id"] == "a"]) == cut(kpgen.tag(DOCS, samples=SAMPLES))
     with pytest.warns(UserWarning, match="no phrase for 1 of 1"):
         assert "samples" not in kpgen.tag(docs[:1], samples=samples).attrs["method"]
+
+
+def test_listed_and_excluded_terms_match_either_spelling():
+    text = "Gambling behaviour in pubs. We study gambling behaviour and debt."
+    samples = pd.DataFrame({"id": "0", "phrases": [["gambling behaviour", "debt"]]})
+    options = {"method": "frequency", "samples": samples}
+    assert cut(kpgen.tag([text], **options, exclude=["gambling behavior"])) == ["debt"]
+    assert cut(kpgen.tag([text], **options, vocabulary=["Gambling behavior"])) == ["Gambling behavior"]

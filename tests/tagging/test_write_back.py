@@ -383,3 +383,12 @@ def test_nothing_is_learned_from_filled_keywords_and_no_input_is_replaced(write,
         tag("table.csv", "again.ris", gold="keyphrases")
     with pytest.raises(ValueError, match="cannot tell what format"):
         tag("bare.ris", "again.ris", long="long.ris")
+
+
+def test_filling_replaces_a_placeholder_and_counts_no_excluded_keyword(write, tmp_path):
+    rows = "Title,Abstract,Author Keywords\nBarley roots,Barley roots grow deep.,NA\nWheat,Wheat is tall.,wheat; rust\n"
+    out, long = tmp_path / "out.csv", tmp_path / "long.csv"
+    kpgen.tag_files(write("in.csv", rows), out, long=long, fill=True, exclude=["wheat"], progress=False)
+    filled, kept = pd.read_csv(out)["Author Keywords"]
+    assert "barley" in filled.lower() and "NA" not in filled and kept == "wheat; rust"
+    assert {"rust", "wheat"} & set(pd.read_csv(long)["phrase"]) == {"rust"}

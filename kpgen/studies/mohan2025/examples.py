@@ -15,6 +15,7 @@ from kpgen.evaluation.statistics import describe
 from kpgen.report import escaping
 from kpgen.report.table import GAP, HTML_TABLE, Table, latex_float, latex_label, write
 from kpgen.studies.mohan2025.labels import GOLD
+from kpgen.text.language import language_of
 from kpgen.text.presence import occurrences
 
 BLUE, YELLOW = "0072B2", "F9F3A8"
@@ -97,9 +98,11 @@ class Examples:
 
 def _text(text: str, gold: list[str], generated: list[str]) -> list[Span]:
     def covered(phrases: list[str]) -> set[int]:
-        return {i for phrase in set(phrases) for span in occurrences(phrase, text) for i in range(*span)}
+        return {
+            i for phrase in set(phrases) for span in occurrences(phrase, text, language) for i in range(*span)
+        }
 
-    text = _shortened(text, MAX_TEXT)
+    text, language = _shortened(text, MAX_TEXT), language_of(text)
     blue, shaded = covered(gold), covered(generated)
     runs = groupby(range(len(text)), lambda i: (i in blue, i in shaded))
     return [Span("".join(text[i] for i in run), blue=look[0], shaded=look[1]) for look, run in runs]
