@@ -65,15 +65,14 @@ def share_out(
 
 
 def _with_signature_of[R](
-    function: Callable[..., R], without: str = "", **more: Any
+    function: Callable[..., R], without: str = ""
 ) -> Callable[[Callable[[Any, Arguments], R]], Callable[..., R]]:
-    """Give a method the parameters of `function`, `without` one and with `more`, and hand it their values."""
+    """Give a method the parameters of `function`, `without` one, and hand it their values."""
     own = signature(function)
     public = own.replace(
         parameters=[
             Parameter("self", Parameter.POSITIONAL_ONLY),
             *(parameter for name, parameter in own.parameters.items() if name != without),
-            *(Parameter(name, Parameter.KEYWORD_ONLY, default=value) for name, value in more.items()),
         ]
     )
 

@@ -103,7 +103,7 @@ class Controls:
         return [self._vocabulary.applied(*pair, self.keep_unlisted, borrow) for pair in pairs]
 
     def in_listed_terms(self, keywords: Tagged) -> Tagged:
-        """A record's own keywords as they are counted: a listed one takes its term, and an excluded one goes."""
+        """A record's own keywords as they are counted: in the user's terms, and without excluded ones."""
         if self.thesaurus:
             terms = {p.text: self.thesaurus.preferred(p.text) for p in keywords.ranking}
         else:

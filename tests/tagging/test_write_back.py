@@ -386,7 +386,8 @@ def test_nothing_is_learned_from_filled_keywords_and_no_input_is_replaced(write,
 
 
 def test_filling_replaces_a_placeholder_and_counts_no_excluded_keyword(write, tmp_path):
-    rows = "Title,Abstract,Author Keywords\nBarley roots,Barley roots grow deep.,NA\nWheat,Wheat is tall.,wheat; rust\n"
+    rows = "Title,Abstract,Author Keywords\nBarley roots,Barley roots grow deep.,NA\n"
+    rows += "Wheat,Wheat is tall.,wheat; rust\n"
     out, long = tmp_path / "out.csv", tmp_path / "long.csv"
     kpgen.tag_files(write("in.csv", rows), out, long=long, fill=True, exclude=["wheat"], progress=False)
     filled, kept = pd.read_csv(out)["Author Keywords"]
