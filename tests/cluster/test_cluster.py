@@ -23,13 +23,13 @@ def cluster(local_ray):
 
 @pytest.fixture
 def docs():
-    """Nine records. The first and the last share an id, one is empty, and one is not in English."""
+    """Nine records. The first and the last share an id, one is empty, and one is in Welsh."""
     docs = kpgen.load("sample").head(9)[["id", "title", "abstract"]]
     docs.loc[8, "id"] = docs["id"][0]
     docs.loc[2, ["title", "abstract"]] = ""
     docs.loc[5, ["title", "abstract"]] = (
-        "潮汐发电",
-        "本文研究海平面上升对沿海地区潮汐发电的影响，并提出一种新的预测方法。",
+        "Ynni'r llanw",
+        "Mae'r papur hwn yn astudio effaith codiad lefel y môr ar ynni'r llanw ar hyd arfordir Cymru.",
     )
     return docs
 

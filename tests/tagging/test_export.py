@@ -30,7 +30,7 @@ def written(path, header, rows):
 
 def sheets(path):
     book = CalamineWorkbook.from_path(path)
-    return [book.get_sheet_by_name(name).to_python() for name in book.sheet_names]
+    return [book.get_sheet_by_name(name, load_merged_cells=False).to_python() for name in book.sheet_names]
 
 
 def test_xlsx_keeps_text_as_it_is_and_other_cells_in_their_types(tmp_path):

@@ -79,7 +79,7 @@ def test_markup_stays_text_and_a_record_says_why_it_has_no_phrases(page):
     assert page.title() == page.text_content("h1") == f"Keyphrases of {MARKUP}.csv"
     assert page.text_content("h3") == f"Graphs {MARKUP}"
     assert page.text_content(".absent button") == MARKUP
-    assert (page.locator("img").count(), page.locator("script").count()) == (0, 2)
+    assert (page.locator("img").count(), page.locator("script").count()) == (0, 3)
     assert page.locator("#record-0 .abstract mark").all_text_contents() == ["graph", " pruning"]
     assert page.text_content("#record-4 .abstract").startswith("A multi-core E. coli model of CO₂")
     assert page.text_content("#record-6 .tags") == "No phrases. The method cannot read this text (German)."
