@@ -59,7 +59,8 @@ class Matcher:
         joint = " " if self.convention.title == "joined" else " \n "  # no key holds a line break
         as_is = flags(docs, "as_is") if self.convention.tokens == "words" else repeat(True)
         rows = zip(self.each(docs), docs["title"].tolist(), docs["abstract"].tolist(), as_is, strict=False)
-        return (_text(self.convention.tokens, own.language, joint, *text) for own, *text in rows)
+        tokens = self.convention.tokens
+        return (_text(tokens, own.language, joint, title, text, kept) for own, title, text, kept in rows)
 
     def present(self, keys: Iterable[str], text: str) -> list[bool]:
         """Whether each key occurs in a stemmed text."""

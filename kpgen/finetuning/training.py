@@ -106,7 +106,7 @@ def train(
             raise OSError(
                 f"{device} has too little memory to train {base.name}. Lower batch_size or max_length."
             ) from None
-        merged = adapted.merge_and_unload()
+        merged: Any = adapted.merge_and_unload()
         merged.config.use_cache = use_cache  # which the Trainer switches off
         with without_loading_bar():
             merged.save_pretrained(place)
