@@ -12,7 +12,7 @@ from kpgen.text.tokens import tokenise
 
 ENCODER = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
 # It has no probes and no bank, so their losses count for nothing.
-RECIPE = Recipe(ENCODER, layers=6, steps=900, batch=8, masked=0, balance=1, words=0, bank=0)
+RECIPE = Recipe(ENCODER, layers=6, steps=800, batch=8, masked=0, balance=1, words=0, bank=0)
 # Those that the encoder was trained on.
 LANGUAGES = """
     ar bg ca cs da de el en es et fa fi fr gl gu he hi hr hu hy id it ja ka ko ku lt lv mk mn mr ms nl no pl
