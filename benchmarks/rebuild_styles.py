@@ -7,22 +7,26 @@ keyphrases in each line. The long stages are kept in the folder WORK, so a rerun
 import argparse
 import json
 import os
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import style_languages
-from style_data import Corpus, documents, fewer, word_classes
-from style_training import SHORT, Recipe, held_out, save, trained
+from style_data import Corpus, documents, word_classes
+from style_frozen import FrozenNetwork, FrozenRecipe, States, wanted
+from style_training import Recipe, held_out, save, trained
 from style_tuning import held_out_documents, multilingual, tuned, untuned
 
 from kpgen.atomic import replacing
 from kpgen.engine.devices import choose_device
 from kpgen.styles import MULTILINGUAL
-from kpgen.styles.encoder import pretrained
-from kpgen.styles.style import Description, shipped_path
+from kpgen.styles.encoder import loaded_encoder, pretrained
+from kpgen.styles.style import Description, load_style, shipped_path
 
-RECIPES = {"full": Recipe(), "short": SHORT, MULTILINGUAL: style_languages.RECIPE}
+FROZEN = "frozen"
+RECIPES = {FROZEN: FrozenRecipe(), "adapter": Recipe(), MULTILINGUAL: style_languages.RECIPE}
+READER = load_style("reader")
 
 
 def english_documents(corpus, work, description):
@@ -35,24 +39,40 @@ def english_documents(corpus, work, description):
     return pd.read_json(path, lines=True, dtype=False)
 
 
-def rebuilt(corpus_folder, work, name, recipe, device, left_out):
-    if name == MULTILINGUAL:
-        description = style_languages.description(recipe)
-        docs = style_languages.documents(corpus_folder, left_out)
+def train(docs, description, work, name, recipe, device):
+    corpus = Corpus(docs, description, os.cpu_count(), wanted(docs) if name == FROZEN else None)
+    if name == FROZEN:
+        encoder = loaded_encoder(READER, device)
+        network = FrozenNetwork(corpus, States(corpus.examples, encoder, work), encoder, READER, recipe)
+        network.train_head()
+        network.train_bank()
     else:
-        encoder = pretrained(recipe.encoder, recipe.layers)
-        description = Description(encoder=encoder, languages=("en",), calibration=(1, 0))
-        docs = english_documents(corpus_folder, work, description)
-    if not (work / f"{name}.held-out.npz").exists():
-        corpus = Corpus(docs, description, os.cpu_count(), fewer(docs) if recipe.start else None)
         network = trained(corpus, recipe, choose_device(device), work / f"{name}.checkpoint")
-        save(network, corpus, held_out(network, corpus), work, name)
+    save(network, corpus, held_out(network, corpus), work, name)
+
+
+def rebuilt(corpus, work, name, recipe, device, left_out):
+    if name == MULTILINGUAL:
+        description, docs = style_languages.description(recipe), style_languages.documents(corpus, left_out)
+    else:
+        encoder = READER.description.encoder if name == FROZEN else pretrained(recipe.encoder, recipe.layers)
+        description = Description(encoder=encoder, languages=("en",), calibration=(1, 0))
+        docs = english_documents(corpus, work, description)
+    if not (work / f"{name}.held-out.npz").exists():
+        train(docs, description, work, name, recipe, device)
     arrays, found = (dict(np.load(work / f"{name}.{kind}.npz")) for kind in ("network", "held-out"))
     sources = held_out_documents(found, docs, description)
     if name == MULTILINGUAL:
         seen = {source: own for source, own in sources.items() if not source.startswith(f"{left_out}-")}
         return [multilingual(arrays, seen, description)]
-    return tuned(untuned(arrays, docs, description), sources, docs).values()
+    styles = untuned(arrays, docs, description)
+    if name != FROZEN:
+        return tuned(styles, sources, docs).values()
+    # The reader's own memory holds the held-out documents, so its ranker is fitted with one that does not.
+    memories = styles["reader"].memories[0], READER.memories[1]
+    styles["reader"] = replace(styles["reader"], description=READER.description, memories=memories)
+    styles = tuned(styles, sources, docs, calibrated=["reader"])
+    return styles["author"], replace(styles["reader"], memories=READER.memories)
 
 
 def main():
@@ -60,7 +80,7 @@ def main():
     add = parser.add_argument
     add("corpus", type=Path)
     add("work", type=Path)
-    add("--recipe", choices=RECIPES, default="full", help="full takes a GPU or a day; the others an hour")
+    add("--recipe", choices=RECIPES, default=FROZEN, help="adapter takes a GPU, and the others an hour")
     add("--change", type=json.loads, default={}, help='to the recipe, like {"steps": 40000}')
     add("--without", default="", metavar="LANGUAGE", help="to leave out of the multilingual style, like fr")
     add("--device", default="auto")

@@ -63,14 +63,6 @@ def read_split(path):
     return table[["source", "split", "title", "abstract", "keyphrases"]]
 
 
-def fewer(docs):
-    """The documents for a short training. Computing's large sources are cut, which balances the fields."""
-    most = defaultdict(lambda: 1700, {"acm-cr": 5000, "openreview": 2200, "trials": 0})
-    # The style that it starts from has seen KP20k's held-out documents.
-    limits = np.where(docs["split"] == "train", docs["source"].map(most), 300 * (docs["source"] != "kp20k"))
-    return docs.index[docs.groupby(["source", "split"]).cumcount(ascending=False) < limits]
-
-
 def cleaned_keywords(typed):
     """Keywords without what typing them added: one run-on list, a final stop, an acronym in brackets."""
     parts = re.split(r"[.,;] ", typed[0]) if len(typed) == 1 else typed

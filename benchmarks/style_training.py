@@ -13,7 +13,6 @@ from kpgen.atomic import replacing
 from kpgen.engine.devices import has_bfloat16
 from kpgen.styles.encoder import Encoder, pretrained
 from kpgen.styles.head import Described, Head, Probes, rate_at, seeded, stored
-from kpgen.styles.style import load_style
 
 TOPIC_WIDTH, HIDDEN_WIDTH = 96, 384
 SECONDS_BETWEEN_SAVES = 120
@@ -32,12 +31,7 @@ class Recipe(NamedTuple):
     # The weights of the losses that join the candidates' binary cross-entropy.
     words: float = 0.04
     bank: float = 0.15
-    start: str = ""  # a style to go on from, whose bank is then kept as it is
     seed: int = 0
-
-
-# About an hour on one core. It draws from fewer documents, and leaves the bank, which costs most, alone.
-SHORT = Recipe(steps=1500, batch=16, rate=1.5e-3, masked=0, balance=1, bank=0.05, start="author")
 
 
 class LoRA(nn.Module):
@@ -68,20 +62,9 @@ class KeywordVectors(nn.Module):
     def forward(self):
         return (self.shared(self.means).float() + self.own).split(TOPIC_WIDTH, dim=1)
 
-
-class KeptVectors(nn.Module):
-    """Those of a finished bank. A keyword that it lacks is all but impossible."""
-
-    def __init__(self, bank, hashes):
-        super().__init__()
-        at, listed = bank.rows(hashes)
-        rows = np.r_[np.where(listed, at, -1), -1]
-        self.register_buffer("vectors", torch.tensor(bank.vectors[rows]), persistent=False)
-        bias = bank.bias[rows] - np.float32(20) * np.r_[~listed, False]
-        self.register_buffer("bias", torch.tensor(bias)[:, None], persistent=False)
-
-    def forward(self):
-        return self.vectors, self.bias
+    def arrays(self):
+        vectors, bias = (part.cpu().half().numpy() for part in self())
+        return {"vectors": vectors, "bias": bias[:, 0]}
 
 
 class Network(nn.Module):
@@ -95,21 +78,9 @@ class Network(nn.Module):
             layer.register_forward_hook(self.adapters[-1])
         self.head = Head(encoder.width, recipe.width, len(STYLES))
         self.probes = Probes(encoder.width, HIDDEN_WIDTH, TOPIC_WIDTH)
-        if recipe.start:
-            self._start_from(load_style(recipe.start))
-        else:  # the last keyword stands for any other
-            self.keywords = KeywordVectors(encoder, [*corpus.phrases, ""])
+        # The last stands for any other keyword.
+        self.keywords = KeywordVectors(encoder, [*corpus.phrases, ""])
         self.to(device)
-
-    @torch.no_grad()
-    def _start_from(self, style):
-        self.keywords = KeptVectors(style.opened_bank, self.corpus.bank)
-        for network, weights in ((self.head, style.head), (self.probes, style.probes)):
-            for name, part in network.named_parameters():
-                part.copy_(torch.tensor(weights[name]))  # one style's rows are repeated for all
-        for name, adapter in zip(self.encoder.linears(), self.adapters, strict=True):
-            down, up = (torch.tensor(style.adapter[f"{name}.{part}"]) for part in ("down", "up"))
-            adapter.down[: len(down)], adapter.up[:, : len(down)] = down, up
 
     def joined(self, arrays):
         return torch.from_numpy(np.concatenate(list(arrays))).to(self.encoder.device)
@@ -147,8 +118,7 @@ class Network(nn.Module):
     @torch.no_grad()
     def groups(self):
         """The weights, under the names that a style's file gives them."""
-        vectors, bias = (part.cpu().half().numpy() for part in self.keywords())
-        groups = {"probes": stored(self.probes), "bank": {"vectors": vectors, "bias": bias[:, 0]}}
+        groups = {"probes": stored(self.probes), "bank": self.keywords.arrays()}
         groups |= {style: self.head.weights(STYLES.index(style)) for style in ("author", "reader")}
         groups["adapter"] = {
             f"{name}.{part}": factor
