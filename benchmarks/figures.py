@@ -26,13 +26,13 @@ DATA = Path(os.environ.get("KPGEN_DATA", "")).expanduser().absolute()
 LLAMA = "predictions/inspec.test.llama3.jsonl.gz"  # docs/finetuning.md says where it is from
 # Each folder of figures/, with its study and parameters.
 RUNS: dict[str, tuple[str, dict[str, Any]]] = {
-    "generation": ("generation", {"dataset": "inspec"}),
-    "generation-sample": ("generation", {}),
+    "generation": ("generation", {"dataset": "inspec", "limit": 100, "ranker": "best"}),
+    "generation-baseline": ("generation", {"dataset": "inspec", "prompt": "baseline"}),
     "experiments": ("experiments", {"grid": "laptop", "encoder": "sentence-transformers/all-MiniLM-L6-v2"}),
     "experiments-sample": ("experiments", {}),
     "extraction": ("extraction", {"dataset": "all", "model": None}),
     "selection": ("selection", {"dataset": "inspec", "style": "author", "limit": 100, "train_limit": 96}),
-    "records": ("records", {"dataset": None}),
+    "records": ("records", {"dataset": None, "limit": 2000}),
     "extending": ("extending", {}),
     "errors": ("errors", {}),
     "finetuning": (
