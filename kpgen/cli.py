@@ -35,7 +35,8 @@ def main(argv: Sequence[str] | None = None) -> int:
     tune_malloc()
     # Collecting among the objects of torch would cost half a second on import, and a second at exit.
     gc.set_threshold(10_000)
-    atexit.register(gc.freeze)
+    # Triton, which comes with torch for CUDA, would report a page of leaks if its objects were left.
+    atexit.register(lambda: "triton" in sys.modules or gc.freeze())
     try:
         with warnings.catch_warnings():
             warnings.showwarning = lambda message, *_: print(f"kpgen: warning: {message}", file=sys.stderr)

@@ -42,8 +42,9 @@ def small_encoder(tmp_path, chinese):
 
 
 def test_a_fit_learns_a_new_habit_and_says_so(docs, tmp_path):
-    last_words = docs.assign(keyphrases=[[title.split()[-1]] for title in docs["title"]])
-    style = kpgen.fit(last_words, "author", progress=False)
+    """The habit is an indexer's. One of taking pieces of terms could not be learned, since lists hold none."""
+    terms = kpgen.tag(docs, "reader").query("selected").groupby("id")["phrase"].agg(list)
+    style = kpgen.fit(docs.assign(keyphrases=docs["id"].map(terms)), "author", progress=False)
     assert style.validation.fitted > style.validation.start + 10
     assert "Fitting helped" in str(style)
     style.save(tmp_path / "ours.style")
