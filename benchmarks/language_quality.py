@@ -13,7 +13,7 @@ from icu4py.breakers import WordBreaker
 
 import kpgen
 
-SETS = ("fr-taln", "fr-theses", "de-dhd", "zh-csl")
+SETS = ("fr-taln", "de-dhd", "zh-csl")
 MOST_DOCUMENTS, METRIC = 300, "present/f1@5"
 
 
