@@ -42,7 +42,7 @@ def small_encoder(tmp_path, chinese):
 
 
 def test_a_fit_learns_a_new_habit_and_says_so(docs, tmp_path):
-    """The habit is an indexer's. One of taking pieces of terms could not be learned, since lists hold none."""
+    """The habit is an indexer's. One of taking pieces of terms cannot be learned: lists hold none."""
     terms = kpgen.tag(docs, "reader").query("selected").groupby("id")["phrase"].agg(list)
     style = kpgen.fit(docs.assign(keyphrases=docs["id"].map(terms)), "author", progress=False)
     assert style.validation.fitted > style.validation.start + 10
