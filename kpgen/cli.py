@@ -36,7 +36,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     # Collecting among the objects of torch would cost half a second on import, and a second at exit.
     gc.set_threshold(10_000)
     # Triton, which comes with torch for CUDA, would report a page of leaks if its objects were left.
-    atexit.register(lambda: "triton" in sys.modules or gc.freeze())
+    atexit.register(lambda: None if "triton" in sys.modules else gc.freeze())
     try:
         with warnings.catch_warnings():
             warnings.showwarning = lambda message, *_: print(f"kpgen: warning: {message}", file=sys.stderr)
