@@ -33,9 +33,8 @@ from kpgen.tagging.thesaurus import check_thesaurus, write_thesaurus
 from kpgen.text.language import NO_LANGUAGE, Legible, legible, unread_note
 
 _CHUNK = 256
-_LEAST_LEGIBLE = (
-    0.25  # the share of a record that the chosen style must read, which a translated title is not
-)
+# The share of a record that the chosen style must read, which a translated title is not.
+_LEAST_LEGIBLE = 0.25
 
 
 @dataclass(eq=False, repr=False)
