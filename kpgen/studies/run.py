@@ -1,5 +1,6 @@
 """Run a study's notebooks in order with papermill."""
 
+import asyncio
 import logging
 import os
 import sys
@@ -179,6 +180,12 @@ async def _interrupt(kernel: AsyncKernelManager) -> None:
     with suppress(TimeoutError):  # a kernel answers only once its cell has ended
         await client.execute("", silent=True, reply=True, timeout=LAST_WAIT)
     client.stop_channels()
+    # nbclient's tasks for that cell may still be waiting, and would report the kernel's shutdown as its death.
+    others = asyncio.all_tasks() - {asyncio.current_task()}
+    left = [task for task in others if "NotebookClient." in repr(task.get_coro())]
+    for task in left:
+        task.cancel()
+    await asyncio.gather(*left, return_exceptions=True)
 
 
 def _without_fields(path: Path) -> str:

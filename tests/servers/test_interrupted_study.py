@@ -9,8 +9,12 @@ import pytest
 CELL = """import kpgen
 texts = [f"Tides {i}. The sea rises." for i in range(20)]
 kpgen.generate(texts, "small", n=1, backend="openai", progress=False)"""
-RUN = """import pathlib, signal, sys
+RUN = """import asyncio, pathlib, signal, sys
 from kpgen.studies import run
+async def slowly(self, *options, shut_down=run.AsyncKernelManager.shutdown_kernel):
+    await shut_down(self, *options)
+    await asyncio.sleep(1.2)  # as on a busy machine: nbclient looks for the kernel every second
+run.AsyncKernelManager.shutdown_kernel = slowly
 signal.signal(signal.SIGINT, signal.default_int_handler)  # a shell's background job ignores it
 try:
     run._execute(pathlib.Path(sys.argv[1]), pathlib.Path(sys.argv[2]), {})
