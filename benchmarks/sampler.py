@@ -26,7 +26,7 @@ import kpgen
 from kpgen.engine import search
 from kpgen.engine.cpu import tune_malloc
 from kpgen.engine.local_model import LocalBackend
-from kpgen.generation.generate import DEFAULT_MODEL
+from kpgen.generation.plan import DEFAULT_MODEL
 from kpgen.generation.prompts import DEFAULT_PREFILL, opening
 
 OURS = ["exact", "int8", "fast"]

@@ -24,7 +24,7 @@ from kpgen.engine.sampler import sample
 from kpgen.engine.search import Sampling
 from kpgen.engine.template import Replies, Template
 from kpgen.generation.backend import Decoding, Job
-from kpgen.generation.generate import DEFAULT_MODEL
+from kpgen.generation.plan import DEFAULT_MODEL
 from kpgen.generation.prompts import DEFAULT_PREFILL
 
 LLAMA_3 = {

@@ -12,7 +12,7 @@ import pandas as pd
 
 import kpgen
 from kpgen.evaluation.significance import difference
-from kpgen.generation.generate import DEFAULT_MODEL
+from kpgen.generation.plan import DEFAULT_MODEL
 
 METRICS = ["present/f1@m", "present/f1@5", "absent/r@10"]
 

@@ -6,8 +6,6 @@ from functools import cache
 from hashlib import sha256
 from pathlib import Path
 
-from transformers.utils import cached_file, logging
-
 SLICES, SLICE_BYTES = 256, 2**16  # so a file of up to 16 MiB is read whole
 
 
@@ -41,17 +39,21 @@ def pinned(model: str | Path, revision: str | None = None) -> tuple[str, str]:
 
 @cache
 def _commit(name: str, revision: str | None) -> str:
+    from huggingface_hub import hf_hub_download  # a server's samples have no need of it
+
     try:
-        config = cached_file(name, "config.json", revision=revision)
-    except OSError as error:
+        config = hf_hub_download(name, "config.json", revision=revision)
+    except (OSError, ValueError) as error:
         reason = " ".join(str(error).split())
         raise OSError(f"no folder is called {name!r}, and the hub gave no such model. {reason}") from None
-    return Path(str(config)).parent.name
+    return Path(config).parent.name
 
 
 @contextmanager
 def without_loading_bar() -> Iterator[None]:
     """Transformers' bar for reading weights would break into kpgen's own. Downloads keep theirs."""
+    from transformers.utils import logging  # a rerun of stored samples has no need of it
+
     hook = logging.set_tqdm_hook(lambda bar, args, kwargs: bar(*args, **{**kwargs, "disable": True}))
     try:
         yield

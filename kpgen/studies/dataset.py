@@ -7,7 +7,7 @@ from pydantic import NonNegativeInt, PositiveInt, model_validator
 
 from kpgen.corpus.loading import check_source
 from kpgen.generation.backend import BackendName, Mode
-from kpgen.generation.generate import DEFAULT_MODEL
+from kpgen.generation.plan import DEFAULT_MODEL
 from kpgen.studies.parameters import Count, File, StudyParameters
 
 

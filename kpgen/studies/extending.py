@@ -1,6 +1,6 @@
 """The parameters of `kpgen run extending`."""
 
-from kpgen.generation.generate import DEFAULT_MODEL
+from kpgen.generation.plan import DEFAULT_MODEL
 from kpgen.studies.dataset import LabelledParameters
 from kpgen.studies.parameters import ConventionName
 

@@ -5,7 +5,7 @@ from typing import Annotated, Self
 from pydantic import AfterValidator, NonNegativeInt, PositiveInt, model_validator
 
 from kpgen.aggregation import ROUNDINGS
-from kpgen.generation.generate import DEFAULT_MODEL
+from kpgen.generation.plan import DEFAULT_MODEL
 from kpgen.generation.prompts import DEFAULT_PROMPT
 from kpgen.names import check_name
 from kpgen.studies.dataset import LabelledParameters

@@ -24,7 +24,7 @@ from pydantic import (
 from kpgen import paths
 from kpgen.corpus.loading import check_source
 from kpgen.evaluation.conventions import CONVENTIONS
-from kpgen.generation.generate import MAX_SAMPLES
+from kpgen.generation.plan import MAX_SAMPLES
 from kpgen.names import check_name
 from kpgen.studies.folder import RunFolder
 from kpgen.studies.systems import checked, parse

@@ -180,7 +180,7 @@ async def _interrupt(kernel: AsyncKernelManager) -> None:
     with suppress(TimeoutError):  # a kernel answers only once its cell has ended
         await client.execute("", silent=True, reply=True, timeout=LAST_WAIT)
     client.stop_channels()
-    # nbclient's tasks for that cell may still be waiting, and would report the kernel's shutdown as its death.
+    # nbclient's tasks for that cell may still wait, and would report the kernel's shutdown as its death.
     others = asyncio.all_tasks() - {asyncio.current_task()}
     left = [task for task in others if "NotebookClient." in repr(task.get_coro())]
     for task in left:

@@ -19,7 +19,7 @@ from kpgen.evaluation.metrics import Report, evaluate
 from kpgen.evaluation.significance import difference
 from kpgen.styles import ENGLISH_STYLES, MULTILINGUAL
 from kpgen.styles.bank import Neighbours
-from kpgen.styles.encoder import loaded_encoder, pretrained
+from kpgen.styles.encoder import loaded_encoder, loaded_tokenizer
 from kpgen.styles.features import EMPTY
 from kpgen.styles.head import Head, rate_at, seeded
 from kpgen.styles.labelled import prepared
@@ -119,7 +119,7 @@ class Adaptation:
     def __init__(self, base: Style, docs: pd.DataFrame, device: str, seed: int) -> None:
         self.base, self.seed = base, seed
         self.encoder = loaded_encoder(base, device)
-        self.documents = prepared(docs, self.encoder.tokenizer, base.description)
+        self.documents = prepared(docs, loaded_tokenizer(base.description.encoder), base.description)
         states = iter(self.encoder.states([part for one in self.documents for part in one.passages]))
         self._states = [list(islice(states, len(one.passages))) for one in self.documents]
 
@@ -218,6 +218,8 @@ def _base(start: Style, encoder: str | Path | None, languages: tuple[str, ...]) 
                 f"Start from the {MULTILINGUAL} style, or give an encoder."
             )
         return start
+    from kpgen.styles.any_encoder import pretrained  # slow to import
+
     description = Description(
         encoder=pretrained(encoder),
         languages=languages or start.languages,

@@ -14,7 +14,7 @@ from kpgen.corpus.documents import as_documents, readable
 from kpgen.engine.cpu.lanes import Lanes
 from kpgen.evaluation.predictions import predictions_table
 from kpgen.styles.bank import Proposals, logits_of, proposals
-from kpgen.styles.encoder import Encoder, loaded_encoder
+from kpgen.styles.encoder import Encoder, loaded_encoder, loaded_tokenizer
 from kpgen.styles.features import Memory, features_of
 from kpgen.styles.fusion import fused, votes_of
 from kpgen.styles.head import Described, Head, Probes
@@ -86,6 +86,7 @@ def predictions(docs: pd.DataFrame, rankings: Sequence[Ranking]) -> pd.DataFrame
 def chances(docs: pd.DataFrame, style: Style, device: str = "auto") -> Iterator[Chances]:
     """What the style alone makes of each readable document."""
     encoder = loaded_encoder(style, device)
+    loaded_tokenizer(style.description.encoder)  # once, before the lanes ask for it
     read = partial(_read, style=style, encoder=encoder, networks=Networks(style, encoder.device))
     columns = docs["title"].tolist(), docs["abstract"].tolist(), style.description.languages_of(docs)
     texts = list(zip(range(len(docs)), *columns, strict=True))
@@ -184,7 +185,7 @@ def _read(
     texts: Sequence[tuple[int, str, str, Language]], style: Style, encoder: Encoder, networks: Networks
 ) -> list[tuple[int, Chances]]:
     """The row and chances of each document that has a candidate."""
-    known = style.neighbours
+    known, tokenizer = style.neighbours, loaded_tokenizer(style.description.encoder)
     copies = {row: known.copies(title, text) if known else np.zeros(0, int) for row, title, text, _ in texts}
 
     def itself(row: int) -> list[Memory]:
@@ -194,7 +195,7 @@ def _read(
         stream = (
             (row, part)
             for row, title, text, language in texts
-            for part in passages(title, text, encoder.tokenizer, language)
+            for part in passages(title, text, tokenizer, language)
         )
         while batch := list(islice(stream, _PASSAGES_AT_ONCE)):
             described = [

@@ -64,6 +64,7 @@ class Description(BaseModel, frozen=True):
     encoder: Pretrained
     languages: tuple[str, ...]
     calibration: tuple[float, float]  # the slope and shift of a logit
+    int8: bool = False  # whether a CPU may run the encoder so, which was measured for the shipped styles
     nesting: float | None = None  # the probability from which a phrase may lie inside another of its list
     keeps_keywords: bool = False  # whether its file may hold a user's keywords as text
     # For each language. A style that has them also uses the language's own stemmer, and any other Porter's.

@@ -57,6 +57,18 @@ def has_bfloat16_instructions() -> bool:
     return getattr(torch.cpu, "_is_avx512_bf16_supported", bool)()  # before torch had a public call
 
 
+def fastest_linear(weight: Tensor, bias: Tensor | None, int8: bool = False) -> nn.Module:
+    """A frozen linear layer: in `int8` if that is allowed and works here, and else at its own precision."""
+    if int8 and can_pack(weight.dtype) and weight_bits():
+        return QuantisedLinear(weight, bias)
+    if can_pack(weight.dtype):
+        return PackedLinear(weight, bias)
+    plain = nn.Linear(1, 1, bias=False, device="meta")
+    plain.weight = nn.Parameter(weight, False)
+    plain.register_parameter("bias", None if bias is None else nn.Parameter(bias, False))
+    return plain
+
+
 def pack(module: nn.Module, packed: Callable[[Tensor, Tensor | None], nn.Module]) -> None:
     """Replace each linear layer in place."""
     for parameter in module.parameters(recurse=False):

@@ -25,7 +25,7 @@ from kpgen.corpus.documents import labelled, subset
 from kpgen.corpus.loading import check_source, is_name, load
 from kpgen.generation.backend import BackendName, Mode
 from kpgen.generation.examples import draw_examples
-from kpgen.generation.generate import is_random
+from kpgen.generation.plan import is_random
 from kpgen.generation.prompts import role, user_template
 from kpgen.names import check_name, named
 from kpgen.studies.mohan2025 import labels

@@ -7,7 +7,7 @@ import pandas as pd
 import torch
 
 from kpgen.corpus.documents import readable, subset
-from kpgen.styles.encoder import loaded_encoder
+from kpgen.styles.encoder import loaded_encoder, loaded_tokenizer
 from kpgen.styles.features import COLUMNS, features_of
 from kpgen.styles.passages import passages
 from kpgen.styles.style import Arrays, Style
@@ -37,8 +37,8 @@ def held(head: Arrays, layers: dict[str, str], columns: slice, means: np.ndarray
 
 
 def _means(style: Style, docs: pd.DataFrame) -> tuple[np.ndarray, np.ndarray]:
-    encoder = loaded_encoder(style, "auto")
+    encoder, tokenizer = loaded_encoder(style, "auto"), loaded_tokenizer(style.description.encoder)
     texts = zip(docs["title"].tolist(), docs["abstract"].tolist(), strict=True)
-    parts = [part for text in texts for part in passages(*text, encoder.tokenizer)]
+    parts = [part for text in texts for part in passages(*text, tokenizer)]
     features = np.concatenate([features_of(part.words, part.candidates, style.memories) for part in parts])
     return torch.cat(encoder.states(parts)).float().mean(0).cpu().numpy(), features.mean(axis=0)

@@ -7,7 +7,7 @@ import torch
 import kpgen
 from kpgen.studies.styles.ablation import held, knocked_out
 from kpgen.styles import ranking
-from kpgen.styles.encoder import Encoder
+from kpgen.styles.bert import Bert
 from kpgen.styles.features import COLUMNS
 from kpgen.styles.style import load_style
 
@@ -22,7 +22,7 @@ def test_a_held_column_moves_into_the_bias():
 def test_a_knocked_out_style_acts_as_the_whole_one_does_on_the_mean_input(monkeypatch):
     doc, style = kpgen.load("sample").head(1), load_style("author")
     changed = knocked_out(style, doc)
-    features_of, states_of = ranking.features_of, Encoder.states
+    features_of, states_of = ranking.features_of, Bert.states
 
     def probabilities(style):
         found = next(ranking.chances(doc, style))
@@ -39,7 +39,7 @@ def test_a_knocked_out_style_acts_as_the_whole_one_does_on_the_mean_input(monkey
     whole = probabilities(style)
     for name, patch in {
         "Without memory": (ranking, "features_of", mean_memory),
-        "Without encoder's states": (Encoder, "states", mean_states),
+        "Without encoder's states": (Bert, "states", mean_states),
     }.items():
         without = probabilities(changed[name])
         with monkeypatch.context() as patched:
