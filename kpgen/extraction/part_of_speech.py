@@ -12,7 +12,6 @@ from typing import Any, NamedTuple
 
 import pandas as pd
 from cachetools import LRUCache
-from scipy.special import softmax
 
 from kpgen.corpus.documents import flags
 from kpgen.extraction.masking import cited_authors, foreign_scripts
@@ -256,6 +255,8 @@ def _find_missed_verbs(doc: Any, nlp: Any, start: int) -> None:
         and sentence[-1].text == "."
     ]
     if verbless:
+        from scipy.special import softmax  # slow to import, and a style has no need of it
+
         verb = softmax(nlp.get_pipe("tagger").model.predict([doc])[0], axis=1)[:, finite].sum(axis=1)
         for sentence in verbless:
             chances = verb[sentence.start : sentence.end] * [token.is_lower for token in sentence]

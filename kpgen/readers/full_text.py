@@ -2,23 +2,15 @@
 
 import re
 import warnings
-from collections.abc import Iterator
 from typing import NamedTuple
 
 from kpgen.readers.cells import LONGEST_TEXT
 from kpgen.readers.decoding import File
 from kpgen.readers.formats import TYPESET, split_name
+from kpgen.text.references import reference_lists
 
 LONGEST_TITLE = 300
 
-_HEADING = re.compile(
-    r"(?:\d+|[ivx]+)?(?:references?(?:cited|list|andnotes)?|bibliography|(?:literature|works)cited"
-    r"|literatur(?:verzeichnis)?|références|bibliographie|referencias)"
-)
-_NEXT_PART = re.compile(r"(?i:appendi(?:x|ces)|annex|chapter|supplementary \w+)\b[^,]{0,80}(?<!\.)")
-_YEAR = re.compile(r"\b(?:1[89]|20)\d\d[a-z]?\b")
-_MARKS_A_WORD = 0.22  # between the punctuation of prose and that of a reference
-_LONGEST_ENTRY = 1000  # characters from one year to the next
 _BROKEN = re.compile(r"\b(\w++)[-‐\xad]\n(?=(\w++))")
 
 
@@ -86,33 +78,6 @@ def _unbroken(text: str) -> str:
     return _BROKEN.sub(mended, text)
 
 
-def _without_references(lines: list[str]) -> Iterator[str]:
-    at = 0
-    while at < len(lines):
-        is_heading = len(lines[at]) < 40 and _HEADING.fullmatch(re.sub(r"\W", "", lines[at].lower()))
-        if is_heading and (end := _end_of_references(lines, at + 1)):
-            at = end
-        else:
-            yield lines[at]
-            at += 1
-
-
-def _end_of_references(lines: list[str], start: int) -> int | None:
-    """Where the lines stop having years and a reference's punctuation, or None if they do not begin to."""
-    best, end, marks, gap, years = 0.0, None, 0.0, 0, 0
-    for at in range(start, len(lines)):
-        line = lines[at]
-        gap += len(line)
-        if gap > _LONGEST_ENTRY or _NEXT_PART.fullmatch(line):
-            break
-        marks += len(re.findall("[.,:;(]", line)) - _MARKS_A_WORD * len(line.split())
-        if _YEAR.search(line):
-            gap, years = 0, years + 1
-            if marks > best and years > 1:
-                best, end = marks, at
-    if end is None:
-        return None
-    # The last entry may go on after its year.
-    closing = (at for at in range(end, min(end + 4, len(lines))) if re.search(r"[.\d]$", lines[at]))
-    last = next(closing, end)
-    return (last if sum(map(len, lines[end + 1 : last + 1])) < LONGEST_TITLE else end) + 1
+def _without_references(lines: list[str]) -> list[str]:
+    dropped = {at for listed in reference_lists(lines) for at in listed}
+    return [line for at, line in enumerate(lines) if at not in dropped]

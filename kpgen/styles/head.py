@@ -15,9 +15,6 @@ from kpgen.styles.passages import Passage
 WIDTH = 96
 _USUAL_LOGIT = -4.0  # about one candidate in fifty is gold
 _ROW_STEP = 256  # oneDNN compiles, and keeps, a kernel for each number of rows
-# What the probes tell of a word. A modifier is an adjective, a participle or an adverb.
-NOUN, MODIFIER, VERB = range(3)
-LOWER, NAME, UPPER = range(3)
 _BY_STYLE = ("style.weight", "out.weight", "out.bias", "direct.weight")
 
 
@@ -157,7 +154,7 @@ def rate_at(step: int, steps: int) -> float:
 
 
 def _loaded(kind: type, weights: Mapping[str, np.ndarray], *widths: int) -> Any:
-    with torch.device("meta"):
+    with torch.random.fork_rng([]):  # on the meta device, making a layer would import SymPy
         network = kind(*widths)
     network.load_state_dict(
         {name: torch.tensor(array).float() for name, array in weights.items()}, assign=True

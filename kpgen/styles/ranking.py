@@ -20,15 +20,16 @@ from kpgen.styles.fusion import fused, votes_of
 from kpgen.styles.head import Described, Head, Probes
 from kpgen.styles.ngrams import Language
 from kpgen.styles.passages import Passage, passages
-from kpgen.styles.probabilities import expected_f1_cut, sigmoid
+from kpgen.styles.probabilities import expected_f1_cut, logit, sigmoid
 from kpgen.styles.redundancy import DEPTH, NONE, PLAUSIBLE, Chances, Ranking, chosen, everything
 from kpgen.styles.style import Style
 from kpgen.styles.wording import NEVER, Given, Written
 
 _DOCUMENTS_AT_ONCE = _PASSAGES_AT_ONCE = 256
 _CHARACTERS_IN_ROW = 50  # that cost as much as one of the rows in which lanes count
-# However long a document, it is expected to have at most this many times the gold of one passage.
-_MOST_GROWTH = 3
+# The weights of a long document's opening among its passages, and of a phrase's best passage against all.
+_OPENING, _BEST = 0.5, 0.25
+_LONG_SHIFT = 0.25  # of a logit. A mean is too doubtful, since no phrase is in every passage
 _MOST_ABSENT = 20
 _SHORT_TEXT, _TRUST_IN_NAMES, _TRUST_IN_BANK = 100, 0.5, 0.5
 
@@ -135,7 +136,7 @@ class Networks:
 
 
 def present_chances(readings: Sequence[Reading]) -> Chances:
-    """The root mean square over passages, which favours what recurs and still counts one strong section."""
+    """Over several passages, what opens the text or recurs is favoured, and one strong section counts too."""
     parts = [
         Chances.of(Written(one.passage, one.words), one.passage.candidates.hashes, one.probabilities)
         for one in readings
@@ -143,11 +144,15 @@ def present_chances(readings: Sequence[Reading]) -> Chances:
     if len(parts) < 2:
         return parts[0] if parts else NONE
     every = Chances.joined(parts)
+    weights = np.full(len(every.hashes), (1 - _OPENING) / (len(parts) - 1))
+    weights[: len(parts[0].hashes)] = _OPENING
     # Each phrase is worded as in the passage where it reads best.
-    every = every.at(np.lexsort((-every.probabilities, every.least)))
+    order = np.lexsort((-every.probabilities, every.least))
+    every = every.at(order)
     _, first, phrase = np.unique(every.hashes, return_index=True, return_inverse=True)
-    combined = np.sqrt(np.bincount(phrase, every.probabilities**2) / len(parts))
-    combined *= min(1, _MOST_GROWTH * every.probabilities.sum() / len(parts) / combined.sum())
+    mean, best = np.bincount(phrase, weights[order] * every.probabilities), np.zeros(len(first))
+    np.maximum.at(best, phrase, every.probabilities)
+    combined = sigmoid((1 - _BEST) * logit(mean) + _BEST * logit(best) + _LONG_SHIFT)
     return every.at(first)._replace(probabilities=combined)
 
 

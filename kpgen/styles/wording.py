@@ -9,11 +9,13 @@ from typing import NamedTuple
 import numpy as np
 
 from kpgen.styles import ngrams as w
-from kpgen.styles.head import LOWER, NAME, NOUN, UPPER, VERB
 from kpgen.styles.passages import Passage
 from kpgen.text.spelling import spelling_key
 from kpgen.text.stemming import ENGLISH, stem
 
+# What the probes tell of a word. A modifier is an adjective, a participle or an adverb.
+NOUN, MODIFIER, VERB = range(3)
+LOWER, NAME, UPPER = range(3)
 # The probability that a candidate needs to be listed. One like `effect of salt` is nearly always a fragment.
 ANY, IF_LOOSE, NEVER = 0.0, 0.2, 2.0
 _LEAST_NOUN, _MOST_VERB = 0.3, 0.6

@@ -6,9 +6,11 @@ Each rule is narrow: a notice left in costs a stray phrase, where a wrong guess 
 import re
 import unicodedata
 from collections.abc import Iterator
+from itertools import accumulate
 
 from kpgen.text.editing import GAP, STOP, Edit, Edited
 from kpgen.text.markup import without_html, without_latex
+from kpgen.text.references import reference_lists
 
 # Placeholders, addresses and databases' notes.
 _LONGEST_PLACEHOLDER = 100
@@ -167,7 +169,7 @@ def clean(text: str, title: bool = False) -> Edited:
         edited = edited.sub(_EXCEL_BREAK, " ")
     if not edited.text.isascii() and any(mark in edited.text for mark in _TYPESET):
         edited = _with_whole_words(edited)
-    edited = without_latex(edited)
+    edited = without_latex(edited.apply(_references(edited.text)))
     if _ADDRESS_HINT.search(edited.text):
         edited = edited.sub(_ADDRESS, GAP)
     edited = edited.sub(_NOTE, GAP)
@@ -181,6 +183,15 @@ def clean(text: str, title: bool = False) -> Edited:
     if len(edited.text) <= _LONGEST_PLACEHOLDER and _PLACEHOLDER.fullmatch(edited.text):
         return Edited("")
     return edited._replace(text=edited.text.rstrip().removesuffix("…").rstrip()) if edited.rounds else edited
+
+
+def _references(text: str) -> Iterator[Edit]:
+    """The removal of each reference list. One that opens the text is the document: a bibliography."""
+    lines = text.splitlines(keepends=True)
+    starts = [0, *accumulate(map(len, lines))]
+    for listed in reference_lists([line.strip() for line in lines]):
+        if text[: starts[listed.start]].strip():
+            yield starts[listed.start], starts[listed.stop], GAP
 
 
 def _notices(text: str) -> Iterator[Edit]:

@@ -10,6 +10,8 @@ from collections.abc import Callable, Sequence
 from functools import cache, lru_cache, partial
 from typing import Any
 
+from kpgen.text.porter import porter_stemmer
+
 ENGLISH = "en"
 # NLTK's names for the other languages that it stems.
 SNOWBALL = {
@@ -37,8 +39,10 @@ def stem(word: str, language: str = ENGLISH) -> str:
 def _stemmer(language: str) -> Callable[[str], str]:
     """Where there is no Snowball stemmer, Porter's, in NLTK's default mode, which both papers used."""
     if language not in SNOWBALL:
-        porter: Callable[[str], str] = _nltk().PorterStemmer().stem
-        return porter
+        try:
+            return porter_stemmer().stem
+        except Exception:  # a later NLTK may arrange its files in another way
+            return _nltk().PorterStemmer().stem
     snowball = _nltk().SnowballStemmer(SNOWBALL[language]).stem
 
     def stemmed(word: str) -> str:
@@ -57,7 +61,7 @@ def _nltk() -> Any:
     """NLTK's stemmers.
 
     NLTK imports SciPy and, if it is there, scikit-learn. That takes a second, draws random numbers, adds
-    warning filters and sets environment variables, so it waits for the first word and is then undone.
+    warning filters and sets environment variables, so it waits until it is needed and is then undone.
     """
     state, variables = random.getstate(), set(os.environ)
     with warnings.catch_warnings():

@@ -50,6 +50,9 @@ _INFIX = regex.compile(
 
 def spans(text: str) -> Iterator[tuple[str, int, int]]:
     """Each token, without case, accents or ligatures, and where it starts and ends in `text`."""
+    if text.isascii() and text.isalnum():  # as most words are
+        yield text.lower(), 0, len(text)
+        return
     for match in _TOKEN.finditer(text.translate(_LOOKALIKES)):
         if match["token"]:
             for token in _fold(match["token"]).split():
@@ -71,7 +74,7 @@ def _fold(token: str) -> str:
 
 def is_unspaced(character: str) -> bool:
     """Whether the character's script lets a word end without a space, which makes it a token of its own."""
-    return bool(regex.match(_UNSPACED, character))
+    return not character.isascii() and bool(regex.match(_UNSPACED, character))
 
 
 def tokenise_compounds(word: str) -> list[str]:

@@ -78,7 +78,5 @@ def test_faster_arithmetic_stays_close_and_no_other_text_moves_it(precision, flo
 
 
 def test_tagging_on_a_cpu_does_not_import_transformers():
-    code = (
-        "import kpgen, sys; kpgen.tag('Roots.', device='cpu'); sys.exit('transformers' in sys.modules)"
-    )
+    code = "import kpgen, sys; kpgen.tag('Roots.', device='cpu'); sys.exit('transformers' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", code]).returncode == 0

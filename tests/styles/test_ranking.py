@@ -49,6 +49,13 @@ def test_the_end_of_a_long_document_counts(docs):
     assert "quantum tunnelling" in ranking.phrases[:10]
 
 
+def test_a_long_document_gets_a_list_of_the_usual_length_on_its_opening_subject(docs):
+    title, abstract = docs.loc[0, ["title", "abstract"]]
+    whole = pd.DataFrame({"title": [title], "abstract": " ".join([abstract, abstract, *docs["abstract"]])})
+    short, long = selected(docs.head(1)), selected(whole)
+    assert short[0] in long and len(long) <= 2 * len(short)
+
+
 def test_votes_lift_a_phrase_and_absent_ones_become_candidates(docs):
     one = docs.head(1)
     first, second, third = rank(one, AUTHOR)[0].phrases[:3]

@@ -5,11 +5,10 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from kpgen.styles.head import LOWER, MODIFIER, NAME, NOUN, VERB
 from kpgen.styles.ngrams import candidates_of, hashes_of, words_of
 from kpgen.styles.passages import Passage
 from kpgen.styles.redundancy import Chances, chosen, nested_share
-from kpgen.styles.wording import Given, Written
+from kpgen.styles.wording import LOWER, MODIFIER, NAME, NOUN, VERB, Given, Written
 from kpgen.text.presence import is_present, phrase_key
 
 

@@ -216,3 +216,21 @@ def test_a_mended_word_leads_back_to_all_its_pieces():
     for word, own in (("biofilms", "bioﬁ lms"), ("seagrass", "sea\xadgrass")):
         start = cleaned.text.index(word)
         assert text[slice(*cleaned.original(start, start + len(word)))] == own
+
+
+REFERENCES = (
+    "REFERENCES\n[1] A. Root, B. Stem. Rye. J. Soil, 3(2):1-9, 2001.\n[2] C. Leaf. Oats. Crop, 4:7, 2003.\n"
+)
+
+
+def test_a_reference_list_goes_and_the_appendix_after_it_stays():
+    text = f"{PROSE}\n\n{REFERENCES}Appendix A\nWheat is taller."
+    cleaned = clean(text)
+    assert "Soil" not in cleaned.text and "Oats" not in cleaned.text and PROSE in cleaned.text
+    at = cleaned.text.index("Wheat")
+    assert text[slice(*cleaned.original(at, at + 5))] == "Wheat"
+
+
+def test_a_bibliography_alone_and_prose_under_such_a_heading_stay():
+    assert "Oats" in words(REFERENCES)
+    assert "letters" in words(f"{PROSE}\nReferences\nIn 2001 we asked for letters\nand in 2003 we read them")

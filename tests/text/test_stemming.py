@@ -24,15 +24,15 @@ def test_the_memo_is_bounded(monkeypatch):
     assert list(stems) == ["hens"]
 
 
-def test_nltk_waits_for_the_first_word_and_leaves_the_process_as_it_was():
+def test_only_snowball_imports_all_of_nltk_and_that_leaves_the_process_as_it_was():
     program = """
 import os, random, sys, warnings
 from kpgen.text.stemming import stem
 def state():
     return random.getstate(), list(warnings.filters), sys.platform == "darwin" or dict(os.environ)
 before = state()
-assert "nltk" not in sys.modules
-assert stem("ponies") == "poni" and "nltk" in sys.modules
+assert stem("ponies") == "poni" and not any(name.startswith(("nltk", "scipy")) for name in sys.modules)
+assert stem("maisons", "fr") == "maison" and "nltk" in sys.modules
 assert state() == before
 """
     subprocess.run([sys.executable, "-c", program], check=True)
