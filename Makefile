@@ -10,7 +10,7 @@ SPACY_FROM_CONDA = { test -n "$(CONDA)" && \
   "$(CONDA)" create --yes --quiet --prefix ./.venv/model --channel conda-forge 'spacy-model-en_core_web_sm=3.8' && \
   cp -R .venv/model/lib/python3.??/site-packages/en_core_web_sm* "$(SITE)" && rm -rf .venv/model; }
 
-.PHONY: run test figures setup
+.PHONY: run test check-cuda figures setup
 
 run: setup
 	$(PY) -m kpgen run all
@@ -24,6 +24,12 @@ test: setup
 	$(PY) -m ruff format --check
 	$(PY) -m mypy
 	OMP_NUM_THREADS=1 $(PY) -m pytest --numprocesses logical --maxprocesses 4 --dist worksteal
+
+# It needs 24 GB on the GPU, and no network once the default style's encoder has been downloaded.
+check-cuda: setup
+	@$(PY) -c 'import sys, torch; sys.exit(not torch.cuda.is_available() and "torch finds no CUDA GPU.")'
+	$(PY) -m pytest tests/test_cuda.py tests/engine/test_devices.py tests/engine/test_sampler.py
+	$(PY) benchmarks/sampler_gpu.py exact:300 generate:32:16
 
 # Only the extraction study needs the spaCy model, so a failed download stops nothing else.
 setup: .venv/.installed

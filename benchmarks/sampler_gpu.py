@@ -24,8 +24,8 @@ from kpgen.engine.sampler import sample
 from kpgen.engine.search import Sampling
 from kpgen.engine.template import Replies, Template
 from kpgen.generation.backend import Decoding, Job
-from kpgen.generation.plan import DEFAULT_MODEL
 from kpgen.generation.prompts import DEFAULT_PREFILL
+from kpgen.styles.encoder import ENGLISH_ENCODER
 
 LLAMA_3 = {
     "vocab_size": 128_256,
@@ -90,7 +90,7 @@ def measure(model, template, engine, documents, batch=None):
 def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("runs", nargs="+", metavar="ENGINE:DOCUMENTS[:BATCH]")
-    parser.add_argument("--tokenizer", default=DEFAULT_MODEL, help="spells kpgen's replies")
+    parser.add_argument("--tokenizer", default=ENGLISH_ENCODER, help="spells kpgen's replies")
     args = parser.parse_args()
     template = Template(args.tokenizer, AutoTokenizer.from_pretrained(args.tokenizer))
     with torch.device("cuda"):
