@@ -31,11 +31,11 @@ check-cuda: setup
 	$(PY) -m pytest tests/test_cuda.py tests/engine/test_devices.py tests/engine/test_sampler.py
 	$(PY) benchmarks/sampler_gpu.py exact:300 generate:32:16
 
-# Only the extraction study needs the spaCy model, so a failed download stops nothing else.
+# Only the rankers need the spaCy model, so a failed download stops nothing else.
 setup: .venv/.installed
 	@$(PY) -c 'import importlib.metadata as m; m.version("en_core_web_sm")' 2>/dev/null || $(SPACY_DOWNLOAD) || \
 	  $(SPACY_FROM_CONDA) || \
-	  echo "Only extraction needs the spaCy model. To try again: $(SPACY_DOWNLOAD)" >&2
+	  echo "Only the rankers need the spaCy model. To try again: $(SPACY_DOWNLOAD)" >&2
 
 .venv/.installed: pyproject.toml .venv/.created
 	$(PY) -m pip install --editable '.[dev]'

@@ -52,6 +52,19 @@ def publish(folder: Path, target: Path, on_sample: bool) -> None:
             shutil.copyfile(path, target / path.name)
     for path in folder.glob("*.ipynb"):
         nbformat.write(for_browsing(nbformat.read(path, 4), on_sample), target / path.name)
+    for path in target.glob("*.ipynb"):
+        mend_links(path, RUNS[target.name][0])
+
+
+def mend_links(path: Path, study: str) -> None:
+    """A link to a notebook that has no executed copy leads to its source."""
+
+    def mended(link: re.Match[str]) -> str:
+        if (path.parent / link[0]).exists():
+            return link[0]
+        return os.path.normpath(f"../../notebooks/{study}/{link[0]}")
+
+    path.write_text(re.sub(r"(?<=\]\()[\w./-]+\.ipynb", mended, path.read_text("utf-8")), "utf-8")
 
 
 def for_browsing(notebook: Any, on_sample: bool) -> Any:

@@ -7,26 +7,27 @@ keyphrases in each line. The long stages are kept in the folder WORK, so a rerun
 import argparse
 import json
 import os
-from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import style_languages
 from style_data import Corpus, documents, word_classes
-from style_frozen import FrozenNetwork, FrozenRecipe, States, wanted
-from style_training import Recipe, held_out, save, trained
+from style_network import train
+from style_training import Recipe
 from style_tuning import held_out_documents, multilingual, tuned, untuned
 
 from kpgen.atomic import replacing
-from kpgen.engine.devices import choose_device
 from kpgen.styles import MULTILINGUAL
-from kpgen.styles.encoder import loaded_encoder, pretrained
-from kpgen.styles.style import Description, load_style, shipped_path
+from kpgen.styles.any_encoder import pretrained
+from kpgen.styles.style import Description, shipped_path
 
-FROZEN = "frozen"
-RECIPES = {FROZEN: FrozenRecipe(), "adapter": Recipe(), MULTILINGUAL: style_languages.RECIPE}
-READER = load_style("reader")
+RECIPES = {"english": Recipe(), MULTILINGUAL: style_languages.RECIPE}
+
+
+def english_description(recipe):
+    encoder = pretrained(recipe.encoder, recipe.layers)
+    return Description(encoder=encoder, languages=("en",), calibration=(1, 0), int8=True)
 
 
 def english_documents(corpus, work, description):
@@ -39,40 +40,27 @@ def english_documents(corpus, work, description):
     return pd.read_json(path, lines=True, dtype=False)
 
 
-def train(docs, description, work, name, recipe, device):
-    corpus = Corpus(docs, description, os.cpu_count(), wanted(docs) if name == FROZEN else None)
-    if name == FROZEN:
-        encoder = loaded_encoder(READER, device)
-        network = FrozenNetwork(corpus, States(corpus.examples, encoder, work), encoder, READER, recipe)
-        network.train_head()
-        network.train_bank()
-    else:
-        network = trained(corpus, recipe, choose_device(device), work / f"{name}.checkpoint")
-    save(network, corpus, held_out(network, corpus), work, name)
-
-
 def rebuilt(corpus, work, name, recipe, device, left_out):
     if name == MULTILINGUAL:
         description, docs = style_languages.description(recipe), style_languages.documents(corpus, left_out)
     else:
-        encoder = READER.description.encoder if name == FROZEN else pretrained(recipe.encoder, recipe.layers)
-        description = Description(encoder=encoder, languages=("en",), calibration=(1, 0))
+        description = english_description(recipe)
         docs = english_documents(corpus, work, description)
     if not (work / f"{name}.held-out.npz").exists():
-        train(docs, description, work, name, recipe, device)
+        train(
+            Corpus(docs, description, os.process_cpu_count()),
+            recipe,
+            device,
+            work,
+            name,
+            name != MULTILINGUAL,
+        )
     arrays, found = (dict(np.load(work / f"{name}.{kind}.npz")) for kind in ("network", "held-out"))
     sources = held_out_documents(found, docs, description)
     if name == MULTILINGUAL:
         seen = {source: own for source, own in sources.items() if not source.startswith(f"{left_out}-")}
         return [multilingual(arrays, seen, description)]
-    styles = untuned(arrays, docs, description)
-    if name != FROZEN:
-        return tuned(styles, sources, docs).values()
-    # The reader's own memory holds the held-out documents, so its ranker is fitted with one that does not.
-    memories = styles["reader"].memories[0], READER.memories[1]
-    styles["reader"] = replace(styles["reader"], description=READER.description, memories=memories)
-    styles = tuned(styles, sources, docs, calibrated=["reader"])
-    return styles["author"], replace(styles["reader"], memories=READER.memories)
+    return tuned(untuned(arrays, docs, description), sources, docs).values()
 
 
 def main():
@@ -80,7 +68,7 @@ def main():
     add = parser.add_argument
     add("corpus", type=Path)
     add("work", type=Path)
-    add("--recipe", choices=RECIPES, default=FROZEN, help="adapter takes a GPU, and the others an hour")
+    add("--recipe", choices=RECIPES, default="english")
     add("--change", type=json.loads, default={}, help='to the recipe, like {"steps": 40000}')
     add("--without", default="", metavar="LANGUAGE", help="to leave out of the multilingual style, like fr")
     add("--device", default="auto")

@@ -13,15 +13,16 @@ from kpgen.corpus.documents import as_documents, readable
 from kpgen.styles import ngrams as w
 from kpgen.styles.encoder import loaded_tokenizer
 from kpgen.styles.features import CHOSEN, EMPTY, GOLD, IN_GOLD, OCCURS, Memory, features_of
-from kpgen.styles.head import LOWER, MODIFIER, NAME, NOUN, UPPER, VERB
 from kpgen.styles.labelled import prepared
 from kpgen.styles.ngrams import hashes_of
 from kpgen.styles.passages import Passage
+from kpgen.styles.wording import LOWER, MODIFIER, NAME, NOUN, UPPER, VERB
 from kpgen.text.presence import phrase_key
 
-# Sponsors' keywords for clinical trials are too unlike authors' to share their style, which is not shipped.
-STYLES = ("author", "reader", "sponsor")
-STYLE_OF = defaultdict(lambda: "author", {"inspec": "reader", "fr-termith": "reader", "trials": "sponsor"})
+STYLES = ("author", "reader")
+STYLE_OF = defaultdict(lambda: "author", {"inspec": "reader", "fr-termith": "reader"})
+# Sponsors' keywords for clinical trials are too unlike authors' to teach a head.
+ONLY_REMEMBERED = "trials"
 # Sets in other languages, and those whose terms or purpose allow only measuring.
 NEVER_TRAINED_ON = re.compile(r"(fr|de|zh)-.*|kpbiomed.*|mesh|news.*|krapivin-whole|semeval.*")
 NEVER_READ = re.compile(r"(fr|de|zh)-.*|mesh|news.*|krapivin-whole")
@@ -133,16 +134,12 @@ class Example(NamedTuple):
     features: tuple[np.ndarray, np.ndarray]
     gold: np.ndarray  # for each candidate
     words: np.ndarray  # the class and case of each word
-    keywords: np.ndarray  # the gold's rows in the bank, where the row after the last stands for any other
-    in_bank: np.ndarray  # each candidate's row
 
 
 class Corpus:
     """All that training reads. Its workers are forked, so that they share it."""
 
-    def __init__(self, docs, description, processes, wanted=None):
-        """Only the `wanted` documents become examples, but all count in the memories and the bank."""
-        self.wanted = set(docs.index if wanted is None else wanted)
+    def __init__(self, docs, description, processes):
         self.docs, self.description, self.tokenizer = docs, description, loaded_tokenizer(description.encoder)
         chunks = np.array_split(docs.index.to_numpy(), 128)
         self.labelled = {one.row: one for one in self._map(Corpus._prepared, chunks, processes)}
@@ -189,7 +186,7 @@ class Corpus:
         hashes, shares = [], []
         for row, source in train["source"].items():
             hashes.append(np.unique(self.labelled[row].gold))
-            shares.append(np.full(len(hashes[-1]), 1 / 3 if source == "trials" else 1))
+            shares.append(np.full(len(hashes[-1]), 1 / 3 if source == ONLY_REMEMBERED else 1))
         distinct, at = np.unique(np.concatenate(hashes), return_inverse=True)
         shares = np.concatenate(shares)
         return distinct[(np.bincount(at, shares) > 1.99) & (np.bincount(at, shares == 1) > 0)]
@@ -228,7 +225,7 @@ class Corpus:
     def _examples(self, rows):
         source, split = self.docs.loc[rows[0], ["source", "split"]]
         collection, examples = self._memory(rows), []
-        for row in filter(self.wanted.__contains__, rows):
+        for row in rows if source != ONLY_REMEMBERED else ():
             one = self.labelled[row]
             itself = one.memory if split == "train" else EMPTY
             # A user's collection is not among the general documents, so this one is taken out of them.
@@ -252,11 +249,11 @@ class Corpus:
                 if passage is one.passages[0] and len(classes) == len(labels):
                     labels[:, 0] = list(map(int, classes))
                 labels[words.are(w.MARK | w.FUNCTION)] = UNKNOWN
-                in_bank = [self.in_bank(hashes) for hashes in (np.unique(one.gold), found.hashes)]
-                examples.append(Example(row, passage, tuple(features), gold, labels, *in_bank))
+                examples.append(Example(row, passage, tuple(features), gold, labels))
         return examples
 
     def in_bank(self, hashes):
+        """The row of each in the bank, where the row after the last stands for any other keyword."""
         at = np.searchsorted(self.bank, hashes).clip(max=len(self.bank) - 1)
         return np.where(self.bank[at] == hashes, at, len(self.bank))
 

@@ -13,13 +13,13 @@ os.environ["PYTORCH_NVML_BASED_CUDA_CHECK"] = "1"  # the usual check starts CUDA
 
 import numpy as np
 import pandas as pd
+from rebuild_styles import english_description
 from sklearn.metrics import average_precision_score
 from style_data import Corpus
-from style_training import Recipe, held_out, save, trained
+from style_network import train
+from style_training import Recipe
 
-from kpgen.engine.devices import choose_device
 from kpgen.styles.probabilities import calibration, expected_f1_cut, sigmoid
-from kpgen.styles.style import load_style
 
 FIELDS = {
     "computing": ["acm-cr", "openreview", "krapivin-rest", "kp20k"],
@@ -33,13 +33,13 @@ FIELDS = {
 # Each changes one thing in the first.
 DESIGNS = {
     "base": {},
-    "short": {"steps": 1500},
+    "long": {"steps": 20000},
     "three-layers": {"layers": 3},
     "six-layers": {"layers": 6},
     "e5": {"encoder": "intfloat/e5-small-v2"},
     "wide-head": {"width": 192},
     "more-masking": {"masked": 0.2},
-    "less-bank-loss": {"bank": 0.05},
+    "no-probe-loss": {"words": 0},
 }
 
 
@@ -70,9 +70,9 @@ def _rates(chances, gold):
 
 
 def try_design(corpus, work, name):
-    network = trained(corpus, Recipe(**DESIGNS[name]), choose_device("auto"), work / f"{name}.checkpoint")
-    found = held_out(network, corpus)
-    save(network, corpus, found, work, name)
+    recipe = Recipe(**DESIGNS[name])
+    corpus.description = english_description(recipe)  # these encoders share their tokens
+    found = train(corpus, recipe, "auto", work, name, with_bank=False)
     print(f"{name}\n{scores(corpus, found).to_string()}", flush=True)
 
 
@@ -87,4 +87,4 @@ def try_designs(corpus, work, names):
 if __name__ == "__main__":
     work = Path(sys.argv[1])
     docs = pd.read_json(work / "documents.jsonl", lines=True, dtype=False)
-    try_designs(Corpus(docs, load_style("author").description, os.cpu_count()), work, sys.argv[2:] or DESIGNS)
+    try_designs(Corpus(docs, english_description(Recipe()), os.cpu_count()), work, sys.argv[2:] or DESIGNS)

@@ -6,21 +6,23 @@ import pandas as pd
 from style_data import read_split, without_test_documents
 from style_training import Recipe
 
-from kpgen.styles.encoder import pretrained
+from kpgen.styles.any_encoder import pretrained
+from kpgen.styles.encoder import MULTILINGUAL_ENCODER
 from kpgen.styles.style import Description
 from kpgen.text.tokens import tokenise
 
-ENCODER = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
-# It has no probes and no bank, so their losses count for nothing.
-RECIPE = Recipe(ENCODER, layers=6, steps=800, batch=8, masked=0, balance=1, words=0, bank=0)
+# It has no probes, so their loss counts for nothing.
+RECIPE = Recipe(
+    MULTILINGUAL_ENCODER, layers=6, rank=32, steps=2000, rate=3e-3, masked=0.05, balance=1, words=0
+)
 # Those that the encoder was trained on.
 LANGUAGES = """
     ar bg ca cs da de el en es et fa fi fr gl gu he hi hr hu hy id it ja ka ko ku lt lv mk mn mr ms nl no pl
     pt ro ru sk sl sq sr sv th tr uk ur vi zh
 """
 FOREIGN = ("fr-theses", "fr-termith", "de-dhd", "zh-csl")
-ENGLISH = ("acm-cr", "elife", "neuroscience", "krapivin-rest")
-OF_AN_ENGLISH_SOURCE, MOST_HELD_OUT = 150, 120
+ENGLISH = {"acm-cr": 1800, "elife": 800, "neuroscience": 500, "krapivin-rest": 800}  # documents
+MOST_HELD_OUT = 120
 # spaCy's longer stop words are often nouns, and so are many of its Chinese and Japanese ones.
 LONGEST_FUNCTION_WORD = 3
 UNSPACED = {
@@ -46,7 +48,7 @@ def documents(corpus, left_out=""):
             if table["split"].iloc[0] == "validation":
                 tables.append(table.head(MOST_HELD_OUT if source in FOREIGN else MOST_HELD_OUT // 4))
             elif not source.startswith(f"{left_out}-"):
-                tables.append(table if source in FOREIGN else table.head(OF_AN_ENGLISH_SOURCE))
+                tables.append(table if source in FOREIGN else table.head(ENGLISH[source]))
     docs = pd.concat(tables)
     docs = docs[docs["keyphrases"].map(len) > 0]
     return without_test_documents(docs).reset_index(drop=True).assign(classes="")
@@ -58,6 +60,7 @@ def description(recipe):
         encoder=pretrained(recipe.encoder, recipe.layers),
         languages=tuple(LANGUAGES.split()),
         calibration=(1, 0),
+        int8=True,
         function_words=words,
     )
 

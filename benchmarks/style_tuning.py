@@ -108,15 +108,14 @@ def held_out_documents(found, docs, description):
     return sources
 
 
-def tuned(styles, sources, docs, calibrated=()):
-    """Only sources that may be trained on are used. The `calibrated` styles are so already."""
+def tuned(styles, sources, docs):
+    """Only sources that may be trained on are used."""
     train = docs[docs["split"] == "train"]
     sources = {source: found for source, found in sources.items() if source in set(train["source"])}
     cases = {}
     for name, style in styles.items():
         own = {source: found for source, found in sources.items() if STYLE_OF[source] == name}
-        style = style if name in calibrated else _calibrated(style, own)
-        styles = styles | {name: style.described(nesting=NESTING[name])}
+        styles = styles | {name: _calibrated(style, own).described(nesting=NESTING[name])}
         rows = [
             row
             for source, found in own.items()

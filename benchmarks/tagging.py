@@ -1,10 +1,10 @@
-"""Time `kpgen.tag` beside KeyBERT, and `kpgen.fit` on fifty documents.
+"""Time `kpgen.tag` beside YAKE and KeyBERT, which are run as peers and are no part of kpgen.
 
-    pip install keybert
+    pip install yake keybert
     python benchmarks/tagging.py [DATASET] [--repeats 3]
 
-Both read all-MiniLM-L6-v2 on the CPU. KeyBERT gets all documents in one call, so that it embeds each phrase
-of one to three words once. Every timing has a fresh process, and leaves out loading. The fastest run counts.
+YAKE runs in one process, as its users run it. KeyBERT gets all documents in one call, so that it embeds each
+phrase once. Both take up to three words. Every timing has a fresh process, and leaves out loading.
 """
 
 import argparse
@@ -18,7 +18,7 @@ import kpgen
 from kpgen.styles import DEFAULT_STYLE
 from kpgen.styles.style import load_style
 
-FEW, MANY, LABELLED = 100, 1000, 50
+FEW, MANY = 100, 1000
 BATCH_SIZES = (32, 256)  # KeyBERT's default, and one that suits short phrases
 WARM_UP = "A short text loads the model."
 
@@ -42,15 +42,18 @@ def keybert(docs: pd.DataFrame, batch_size: int) -> float:
     return seconds(lambda: model.extract_keywords(texts, keyphrase_ngram_range=(1, 3), top_n=10))
 
 
+def yake(docs: pd.DataFrame) -> float:
+    from yake import KeywordExtractor
+
+    extractor, texts = KeywordExtractor(n=3, top=10), (docs["title"] + ". " + docs["abstract"]).tolist()
+    extractor.extract_keywords(WARM_UP)
+    return seconds(lambda: list(map(extractor.extract_keywords, texts)))
+
+
 def tag(docs: pd.DataFrame) -> float:
     kpgen.tag(WARM_UP, device="cpu")
     texts = docs[["id", "title", "abstract"]]  # no longer marked as a benchmark, so they are cleaned too
-    return seconds(lambda: kpgen.tag(texts, device="cpu"))
-
-
-def fit(docs: pd.DataFrame) -> float:
-    """With loading, since a user fits once."""
-    return seconds(lambda: kpgen.fit(docs, device="cpu", progress=False))
+    return seconds(lambda: kpgen.tag(texts, device="cpu", progress=False))
 
 
 def main() -> None:
@@ -61,9 +64,9 @@ def main() -> None:
     many = kpgen.load(args.dataset, limit=MANY)
     few = kpgen.load(many, limit=FEW)
     peers = {f"KeyBERT, batches of {size}": (keybert, few, size) for size in BATCH_SIZES}
-    if not find_spec("keybert"):
-        print("KeyBERT is left out: pip install keybert")
-        peers = {}
+    peers = {
+        name: job for name, job in (peers | {"YAKE": (yake, many)}).items() if find_spec(job[0].__name__)
+    }
     jobs = peers | {"kpgen.tag": (tag, few), "kpgen.tag, more documents": (tag, many)}
 
     # The sides take turns, so that a change in the machine's load falls on both.
@@ -71,11 +74,8 @@ def main() -> None:
     table = pd.DataFrame({"documents": {name: len(job[1]) for name, job in jobs.items()}})
     table["a second"] = table["documents"] / runs.min()
     if peers:
-        table["times KeyBERT"] = table["a second"] / table["a second"][list(peers)].max()
+        table["times the fastest peer"] = table["a second"] / table["a second"][list(peers)].max()
     print(many.attrs["name"], table.round(1), sep="\n")
-
-    labelled = kpgen.load(many, limit=LABELLED)
-    print(f"kpgen.fit on {len(labelled)} documents, with imports and loading: {fresh(fit, labelled):.1f} s")
 
 
 if __name__ == "__main__":

@@ -5,8 +5,14 @@ from pathlib import Path
 import pandas as pd
 import pytest
 import xlsxwriter
+from hypothesis import HealthCheck
+from hypothesis import settings as hypothesis
 
 import kpgen
+
+# How long an example takes depends on what else the machine is doing.
+hypothesis.register_profile("untimed", deadline=None, suppress_health_check=[HealthCheck.too_slow])
+hypothesis.load_profile("untimed")
 
 SHARED = Path(__file__).resolve().parents[2] / "shared"
 CHATML = (

@@ -1,7 +1,7 @@
 """Find a model by its name on the hub or its folder, and pin its version."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import cache
 from hashlib import sha256
 from pathlib import Path
@@ -39,14 +39,24 @@ def pinned(model: str | Path, revision: str | None = None) -> tuple[str, str]:
 
 @cache
 def _commit(name: str, revision: str | None) -> str:
-    from huggingface_hub import hf_hub_download  # a server's samples have no need of it
-
     try:
-        config = hf_hub_download(name, "config.json", revision=revision)
-    except (OSError, ValueError) as error:
+        return hub_file(name, "config.json", revision).parent.name
+    except OSError as error:
         reason = " ".join(str(error).split())
         raise OSError(f"no folder is called {name!r}, and the hub gave no such model. {reason}") from None
-    return Path(config).parent.name
+
+
+def hub_file(model: str, name: str, revision: str | None) -> Path:
+    """One file of a model. If the hub cannot be reached, the copy in the cache will do."""
+    from huggingface_hub import hf_hub_download, try_to_load_from_cache  # a server has no need of it
+
+    try:
+        return Path(hf_hub_download(model, name, revision=revision))
+    except Exception as error:  # the hub lets through the errors of its two HTTP clients
+        with suppress(ValueError):  # not a model's name
+            if isinstance(cached := try_to_load_from_cache(model, name, revision=revision), str):
+                return Path(cached)
+        raise OSError(str(error)) from None
 
 
 @contextmanager

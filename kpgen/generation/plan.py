@@ -107,21 +107,25 @@ class Planner:
 
     def recalled(self) -> Plan | None:
         """The plan of the same call made before, if the store still has all its samples."""
-        if self.s.backend != "local" or not (model := self._notes().model()):
+        from kpgen.engine.hub import pinned
+
+        if self.s.backend != "local":
             return None
-        keys = self._notes().keys(list(self._chats(model).values()))
-        return plan if keys and not (plan := self._plan(model, keys)).jobs(plan.chats) else None
+        notes = self._notes(*pinned(self.s.model, self.s.revision))
+        if (model := notes.model()) and (keys := notes.keys(list(self._chats(model).values()))):
+            plan = self._plan(model, keys)
+            return None if plan.jobs(plan.chats) else plan
+        return None
 
     def note(self, backend: Backend, plan: Plan) -> None:
         if self.s.backend == "local":
-            model, keys = Model(backend.identity, backend.own_prompt), filter(None, plan.keys.values())
-            self._notes().write(model, list(self._chats(model).values()), list(keys))
+            model, keys = Model(plan.identity, backend.own_prompt), filter(None, plan.keys.values())
+            # The version that was drawn from, since its folder may have changed in the meantime.
+            notes = self._notes(plan.identity["model"], plan.identity["revision"])
+            notes.write(model, list(self._chats(model).values()), list(keys))
 
-    def _notes(self) -> Notes:
-        from kpgen.engine.hub import pinned
-
-        s = self.s
-        return Notes(s.store, *pinned(s.model, s.revision), s.dtype, s.device, s.mode)
+    def _notes(self, name: str, revision: str) -> Notes:
+        return Notes(self.s.store, name, revision, self.s.dtype, self.s.device, self.s.mode)
 
     def _opening(self, model: Model, genre: str) -> Chat:
         s, prompt = self.s, self.s.prompt or model.own_prompt or DEFAULT_PROMPT

@@ -28,6 +28,7 @@ class Model(NamedTuple):
     own_prompt: Chat | None
 
 
+_WRITE_PROMPTS = ("generation/prompts.py", "engine/template.py")  # which a researcher may edit
 _MODEL, _KEYS = TypeAdapter(Model), TypeAdapter(list[str])
 
 
@@ -36,6 +37,7 @@ class Notes:
 
     def __init__(self, store: str | Path | None, *settings: str) -> None:
         software = [kpgen.__version__, *map(version, ("torch", "transformers"))]
+        software += [(Path(kpgen.__file__).parent / name).read_text("utf-8") for name in _WRITE_PROMPTS]
         machine = [platform.node(), os.environ.get("CUDA_VISIBLE_DEVICES")]
         self.folder = store_root(store) / "notes" / key(json.dumps([settings, software, machine]))
 

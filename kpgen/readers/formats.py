@@ -118,12 +118,12 @@ def format_of(file: File, columns: Columns) -> TaggedFormat | str | None:
     return None
 
 
-def rows_in(path: Path, encoding: str | None = None) -> Iterator[list[Any]] | None:
+def rows_in(path: Path) -> Iterator[list[Any]] | None:
     """The rows of a table that may have no header, or None if the file's ending is not a table's."""
     _, suffix = split_name(path)
     if suffix in _SHEETS:
         return sheet_rows(File(path))
-    return delimited_rows(File(path, encoding)) if suffix in _DELIMITED else None
+    return delimited_rows(File(path)) if suffix in _DELIMITED else None
 
 
 def _opening(file: File) -> str:

@@ -11,9 +11,9 @@ from kpgen.readers.decoding import LARGEST_WHOLE, File
 _ADVICE = "JSON Lines has one whole {...} object on each line."
 
 
-def read_jsonl(path: str | Path, encoding: str | None = None) -> Iterator[dict[str, Any]]:
+def read_jsonl(path: str | Path) -> Iterator[dict[str, Any]]:
     """The object on each line that is not blank."""
-    for number, value in _lines(File(Path(path).expanduser(), encoding)):
+    for number, value in _lines(File(Path(path).expanduser())):
         if not isinstance(value, dict):
             raise ValueError(f"line {number} of {path} is not an object. {_ADVICE}")
         yield value

@@ -1,23 +1,19 @@
 """The parameters of `kpgen run finetuning`, and how they divide the documents."""
 
-from typing import Annotated, Self
+from typing import Annotated
 
 import pandas as pd
-from pydantic import AfterValidator, Field, PositiveFloat, PositiveInt, model_validator
+from pydantic import Field, PositiveFloat, PositiveInt
 
 from kpgen.corpus.documents import labelled, subset
 from kpgen.corpus.loading import load, splits, training_split
-from kpgen.extraction.rankers import RANKERS
 from kpgen.finetuning import DEFAULT_BASE
 from kpgen.finetuning.finetune import default_split
 from kpgen.generation.examples import among
-from kpgen.names import check_name
 from kpgen.studies.dataset import LabelledParameters
-from kpgen.studies.parameters import ConventionName, Dataset
-from kpgen.styles.style import load_style
+from kpgen.studies.parameters import ConventionName, Dataset, RankerName, StyleName
 
 FEWEST = 4  # documents to learn from, a quarter of which choose the temperature
-RankerName = Annotated[str, AfterValidator(lambda name: check_name("ranker", name.lower(), RANKERS))]
 
 
 class Parameters(LabelledParameters):
@@ -32,14 +28,8 @@ class Parameters(LabelledParameters):
     temperatures: Annotated[list[PositiveFloat], Field(min_length=1)] = Field([0.4, 0.6, 0.8, 1.0])
     max_tokens: PositiveInt = 200
     rankers: list[RankerName] | None = Field(["positionrank", "embedrank"])
-    style: str | None = "author"
+    style: StyleName | None = "author"
     convention: ConventionName = "standard"
-
-    @model_validator(mode="after")
-    def _style_loads(self) -> Self:
-        if self.style:  # now, and not after the training
-            load_style(self.style)
-        return self
 
     def divide(self, records: pd.DataFrame) -> tuple[pd.DataFrame, pd.DataFrame, pd.DataFrame]:
         """The documents to train on, to choose the temperature on, and to score. No text is in two."""

@@ -36,6 +36,21 @@ def _existing(file: str) -> str:
     return file
 
 
+def _style(name: str) -> str:
+    from kpgen.styles.style import load_style
+
+    load_style(name)  # now, and not after the stages before it
+    return name
+
+
+def _ranker(name: str) -> str:
+    from kpgen.extraction.rankers import RANKERS  # slow to import
+
+    return check_name("ranker", name.lower(), RANKERS)
+
+
+StyleName = Annotated[str, AfterValidator(_style)]
+RankerName = Annotated[str, AfterValidator(_ranker)]
 Count = Annotated[int, Field(ge=1, le=MAX_SAMPLES)]
 Dataset = Annotated[str, AfterValidator(lambda source: check_source(source))]
 File = Annotated[str, AfterValidator(_existing)]

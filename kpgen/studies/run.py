@@ -175,14 +175,14 @@ def _execute(source: Path, folder: Path, values: dict[str, Any]) -> None:
 
 async def _interrupt(kernel: AsyncKernelManager) -> None:
     """Pass Ctrl-C on, since a kernel does not hear the terminal, and let the cell store what is paid for."""
+    # nbclient's tasks for that cell are left behind, and would report its end or the kernel's as an error.
+    others = asyncio.all_tasks() - {asyncio.current_task()}
+    left = [task for task in others if "NotebookClient." in repr(task.get_coro())]
     await kernel.interrupt_kernel()
     client = kernel.client()
     with suppress(TimeoutError):  # a kernel answers only once its cell has ended
         await client.execute("", silent=True, reply=True, timeout=LAST_WAIT)
     client.stop_channels()
-    # nbclient's tasks for that cell may still wait, and would report the kernel's shutdown as its death.
-    others = asyncio.all_tasks() - {asyncio.current_task()}
-    left = [task for task in others if "NotebookClient." in repr(task.get_coro())]
     for task in left:
         task.cancel()
     await asyncio.gather(*left, return_exceptions=True)

@@ -2,13 +2,12 @@
 
 from typing import Annotated
 
-from pydantic import Field, field_validator
+from pydantic import Field
 
 from kpgen.corpus.loading import training_split
 from kpgen.studies.dataset import LabelledParameters
 from kpgen.studies.mohan2025.labels import CONVENTION, benchmark_of
-from kpgen.studies.parameters import ConventionName, Dataset
-from kpgen.styles.style import load_style
+from kpgen.studies.parameters import ConventionName, Dataset, StyleName
 
 FEWEST = 6  # documents to fit on: one for each fold of `fit`, and one to spare
 
@@ -18,15 +17,8 @@ class Parameters(LabelledParameters):
 
     train: Dataset | None = None
     train_limit: Annotated[int, Field(ge=FEWEST)] = 500
-    style: str | None = None
+    style: StyleName | None = None
     convention: ConventionName | None = None
-
-    @field_validator("style")
-    @classmethod
-    def _loads(cls, style: str | None) -> str | None:
-        if style is not None:
-            load_style(style)
-        return style
 
     @property
     def training_source(self) -> tuple[str, str] | None:

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any, Self
 
 import torch
-from torch import Tensor, nn
+from torch import Tensor
 from transformers import AutoConfig, AutoModel, AutoTokenizer
 from transformers.utils import logging
 
@@ -75,11 +75,6 @@ class AnyEncoder:
                 parts = self(chosen).split([len(passage.tokens) for passage in chosen])
                 states.update(zip(batch, parts, strict=True))
         return [states[row] for row in range(len(passages))]
-
-    def linears(self) -> dict[str, Any]:
-        """The layers that an adapter changes."""
-        layers = self.model.named_modules()
-        return {name: layer for name, layer in layers if isinstance(layer, nn.Linear) and ".layer." in name}
 
 
 def read_tokenizer(source: Pretrained) -> Any:

@@ -8,11 +8,11 @@ from typing import Protocol
 
 import torch
 from cachetools import LRUCache, cached
-from huggingface_hub import hf_hub_download
 from tokenizers import Tokenizer
 from torch import Tensor
 
 from kpgen.engine.devices import CPU, choose_device
+from kpgen.engine.hub import hub_file
 from kpgen.styles.bert import Bert, read_weights
 from kpgen.styles.passages import Passage
 from kpgen.styles.style import Arrays, Pretrained, Style, checksum
@@ -100,4 +100,4 @@ def downloading(source: Pretrained) -> Iterator[None]:
 
 def _file(source: Pretrained, name: str) -> Path:
     with downloading(source):
-        return Path(hf_hub_download(source.name, name, revision=source.revision))
+        return hub_file(source.name, name, source.revision)

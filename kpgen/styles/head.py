@@ -153,8 +153,15 @@ def rate_at(step: int, steps: int) -> float:
     return min((step + 1) / steps / 0.08, 1 - step / steps)
 
 
+class _Uninitialised(torch.overrides.TorchFunctionMode):
+    """New layers draw none of the caller's random numbers. The meta device would import SymPy for that."""
+
+    def __torch_function__(self, func: Any, types: Any, args: Any = (), kwargs: Any = None) -> Any:
+        return None if getattr(func, "__module__", "") == "torch.nn.init" else func(*args, **kwargs or {})
+
+
 def _loaded(kind: type, weights: Mapping[str, np.ndarray], *widths: int) -> Any:
-    with torch.random.fork_rng([]):  # on the meta device, making a layer would import SymPy
+    with _Uninitialised():
         network = kind(*widths)
     network.load_state_dict(
         {name: torch.tensor(array).float() for name, array in weights.items()}, assign=True

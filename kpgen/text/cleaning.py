@@ -10,7 +10,7 @@ from itertools import accumulate
 
 from kpgen.text.editing import GAP, STOP, Edit, Edited
 from kpgen.text.markup import without_html, without_latex
-from kpgen.text.references import reference_lists
+from kpgen.text.references import is_entry, reference_lists
 
 # Placeholders, addresses and databases' notes.
 _LONGEST_PLACEHOLDER = 100
@@ -149,6 +149,7 @@ _SHORT = 0.7  # of a neighbouring line's length: a wrapped line would have taken
 _BROKEN = re.compile(r"\b(?P<head>\w++)[-‐](?P<gap>[ \r]*+\n *+)(?!(?:and|or|to) )(?=(?P<tail>\w++))")
 _LONG_WORD = re.compile(r"\w{4,}")  # shorter ones, such as `in` and `for`, are often just syllables
 _TYPESET = "\xad\u200b\u2060\ufeffﬀﬁﬂﬃﬄﬅﬆ"
+_SHORTEST_PAPER = 2000  # characters
 _INVISIBLE = re.compile(r"(?<=[^\W\d])\xad\s++(?=[a-z])|[\xad\u200b\u2060\ufeff]")
 _LIGATURE = re.compile("[ﬀ-ﬆ]")
 _LIGATURE_IN_WORD = re.compile("[ﬀ-ﬆ][a-z]")
@@ -186,11 +187,12 @@ def clean(text: str, title: bool = False) -> Edited:
 
 
 def _references(text: str) -> Iterator[Edit]:
-    """The removal of each reference list. One that opens the text is the document: a bibliography."""
-    lines = text.splitlines(keepends=True)
-    starts = [0, *accumulate(map(len, lines))]
-    for listed in reference_lists([line.strip() for line in lines]):
-        if text[: starts[listed.start]].strip():
+    """The removal of a paper's reference lists. After only a few lines, such a list is the document."""
+    parts = text.splitlines(keepends=True)
+    starts, lines = [0, *accumulate(map(len, parts))], list(map(str.strip, parts))
+    for listed in reference_lists(lines):
+        first = next(lines[at] for at in listed[1:] if lines[at])
+        if starts[listed.start] >= _SHORTEST_PAPER and is_entry(first):
             yield starts[listed.start], starts[listed.stop], GAP
 
 

@@ -7,7 +7,12 @@ _HEADING = re.compile(
     r"(?:\d+|[ivx]+)?(?:references?(?:cited|list|andnotes)?|bibliography|(?:literature|works)cited"
     r"|literatur(?:verzeichnis)?|références|bibliographie|referencias)"
 )
-_NEXT_PART = re.compile(r"(?i:appendi(?:x|ces)|annex|chapter|supplementary \w+)\b[^,]{0,80}(?<!\.)")
+_NEXT_PART = re.compile(
+    r"(?i:appendi(?:x|ces)|annex|chapter|supplementary \w+)\b[^,]{0,80}(?<!\.)"
+    r"|[\d. ]*(?:Methods|METHODS|(?i:(?:online|materials and) methods))|(?i:acknowledge?ments?)"
+    r"|(?:Table|Figure|Fig\.) \d+[.:].*"
+)
+_ENTRY = re.compile(r"\[\w[^]]{0,30}\]|1[.)]?\s|[^\W\d][\w'’-]+,? [A-Z]{1,3}[.,]|[A-Z]\. ?[A-Z]")
 _YEAR = re.compile(r"\b(?:1[89]|20)\d\d[a-z]?\b")
 _MARKS_A_WORD = 0.22  # between the punctuation of prose and that of a reference
 _LONGEST_ENTRY = 1000  # characters from one year to the next
@@ -23,6 +28,11 @@ def reference_lists(lines: list[str]) -> Iterator[range]:
             at = end
         else:
             at += 1
+
+
+def is_entry(line: str) -> bool:
+    """Whether a line opens as a first reference does: `[1]`, `1.`, `Root, A.` or `A. Root`."""
+    return bool(_ENTRY.match(line))
 
 
 def _is_heading(line: str) -> bool:

@@ -19,6 +19,7 @@ def local_ray():
         # Despite its name, this works on Linux too: loopback, and not the route towards a public address.
         patch.setenv("RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER", "0")
         patch.setenv("RAY_worker_niceness", "0")  # or other tests beside these starve the workers
+        patch.setenv("RAY_memory_monitor_refresh_ms", "0")  # nor may their memory get a worker killed
         ray = pytest.importorskip("ray")
         assert not ray._private.ray_constants.ENABLE_RAY_CLUSTER, "Ray was imported before these settings"
         # The workers get another home, and the models that are already downloaded.

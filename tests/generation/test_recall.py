@@ -47,3 +47,16 @@ def test_a_damaged_note_costs_nothing(llama, tmp_path):
         note.write_bytes(note.read_bytes()[:9])
         again = kpgen.generate(TEXTS, llama, **SETTINGS)
         assert again.equals(drawn) and again.attrs["usage"]["requests"] == 0
+
+
+def test_a_model_that_is_replaced_during_a_draw_gets_its_own_samples(tiny_model, monkeypatch):
+    folder, draw = tiny_model(), local_model.LocalBackend.draw
+
+    def draw_and_retrain(*arguments):
+        yield from draw(*arguments)
+        tiny_model(seed=1, folder=folder)
+
+    with monkeypatch.context() as patched:
+        patched.setattr(local_model.LocalBackend, "draw", draw_and_retrain)
+        kpgen.generate(TEXTS, folder, **SETTINGS)
+    assert kpgen.generate(TEXTS, folder, **SETTINGS).attrs["usage"]["requests"] == 2

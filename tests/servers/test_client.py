@@ -242,6 +242,8 @@ def test_a_hung_server_is_reported_and_given_up(mock, generate, monkeypatch, cap
     mock.respond = lambda request: ended.wait(30) and (None, None, None)
     with pytest.raises(TimeoutError, match=r"in 0\.7 s.*KPGEN_TIMEOUT"):
         generate(5)
+    for _ in range(100):  # a busy server may not have heard the second request yet
+        ended.wait(0.1 * (len(mock.requests) < 2))
     ended.set()
     assert "still waiting" in caplog.text and len(mock.requests) == 1 + 1
 

@@ -80,3 +80,19 @@ def test_faster_arithmetic_stays_close_and_no_other_text_moves_it(precision, flo
 def test_tagging_on_a_cpu_does_not_import_transformers():
     code = "import kpgen, sys; kpgen.tag('Roots.', device='cpu'); sys.exit('transformers' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", code]).returncode == 0
+
+
+def test_a_cached_encoder_needs_no_hub_and_another_says_why_it_is_missing(monkeypatch):
+    style = load_style("author")
+    loaded_encoder(style, "cpu")
+    monkeypatch.setattr(encoder, "_loaded", {})
+
+    def refused(*_, **__):
+        raise RuntimeError("the proxy said 403")
+
+    monkeypatch.setattr("huggingface_hub.hf_hub_download", refused)
+    state = torch.get_rng_state()
+    assert len(kpgen.tag("Deep roots resist drought.", device="cpu")) and torch.get_rng_state().equal(state)
+    other = style.described(encoder=style.description.encoder.model_copy(update={"revision": "0" * 40}))
+    with pytest.raises(OSError, match=r"cannot load the encoder .* the proxy said 403"):
+        loaded_encoder(other, "cpu")

@@ -223,14 +223,16 @@ REFERENCES = (
 )
 
 
-def test_a_reference_list_goes_and_the_appendix_after_it_stays():
-    text = f"{PROSE}\n\n{REFERENCES}Appendix A\nWheat is taller."
+@pytest.mark.parametrize("heading", ["Appendix A", "Methods", "Table 1. Yields (Root, 2001; Leaf, 2003)."])
+def test_a_reference_list_goes_and_the_part_after_it_stays(heading):
+    text = f"{PROSE * 100}\n\n{REFERENCES}{heading}\nWheat is taller (Root et al., 2001, p. 3; Leaf, 2003)."
     cleaned = clean(text)
     assert "Soil" not in cleaned.text and "Oats" not in cleaned.text and PROSE in cleaned.text
     at = cleaned.text.index("Wheat")
     assert text[slice(*cleaned.original(at, at + 5))] == "Wheat"
 
 
-def test_a_bibliography_alone_and_prose_under_such_a_heading_stay():
-    assert "Oats" in words(REFERENCES)
-    assert "letters" in words(f"{PROSE}\nReferences\nIn 2001 we asked for letters\nand in 2003 we read them")
+def test_a_reading_list_and_prose_under_such_a_heading_stay():
+    assert "Oats" in words(f"Soil ecology: a reading list\n{REFERENCES}")
+    prose = "Roggen wurzelt tief (vgl. Müller 2004, S. 12).\nHafer nicht (vgl. Kern 2006, S. 3, Anm. 2).\n"
+    assert "Roggen" in words(f"{PROSE * 100}\n2. Literatur\n{prose}")

@@ -35,18 +35,18 @@ def can_pack(dtype: torch.dtype) -> bool:
 
 
 @cache
-def weight_bits() -> int:
-    """Of a `QuantisedLinear`, or 0 where that does not work.
+def weight_bits(dtype: torch.dtype = torch.float32) -> int:
+    """Of a `QuantisedLinear`, or 0 where that does not work at this precision.
 
     A CPU without VNNI gets 7, since it adds pairs of products in 16 bits and so saturates at 8.
     """
     for bits, highest in ((8, 127), (7, 63)):
         try:
             product = _Int8Product(torch.full((64, 64), highest, dtype=torch.int8), torch.ones(64))
-            found = product(torch.full((64, 64), ZERO + 127, dtype=torch.uint8), torch.float32)
+            found = product(torch.full((64, 64), ZERO + 127, dtype=torch.uint8), dtype)
         except _UNAVAILABLE:
             break
-        if (found == 64 * 127 * highest).all():
+        if ((found.float() / (64 * 127 * highest) - 1).abs() < 0.01).all():
             return bits
     return 0
 
@@ -59,7 +59,7 @@ def has_bfloat16_instructions() -> bool:
 
 def fastest_linear(weight: Tensor, bias: Tensor | None, int8: bool = False) -> nn.Module:
     """A frozen linear layer: in `int8` if that is allowed and works here, and else at its own precision."""
-    if int8 and can_pack(weight.dtype) and weight_bits():
+    if int8 and can_pack(weight.dtype) and weight_bits(weight.dtype):
         return QuantisedLinear(weight, bias)
     if can_pack(weight.dtype):
         return PackedLinear(weight, bias)

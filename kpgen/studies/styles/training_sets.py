@@ -5,6 +5,7 @@ import warnings
 import pandas as pd
 
 from kpgen.corpus.documents import readable, subset
+from kpgen.generation.examples import among
 from kpgen.studies.selection import FEWEST
 from kpgen.styles.encoder import loaded_tokenizer
 from kpgen.styles.labelled import prepared
@@ -23,11 +24,10 @@ def halves(docs: pd.DataFrame, most: int, seed: int) -> tuple[pd.DataFrame, pd.D
 
 def apart(train: pd.DataFrame, test: pd.DataFrame) -> pd.DataFrame:
     """The different texts of `train` that are not in `test`, if they are enough to fit on."""
-    texts = _letters(train)
-    tested = texts.isin(_letters(test))
+    tested = among(train, test)
     if tested.any():
         warnings.warn(f"Left out {tested.sum():,} training record(s) that are test documents.", stacklevel=2)
-    train = train[~tested & ~texts.duplicated()]
+    train = train[~tested & ~_letters(train).duplicated()]
     if len(train) < FEWEST:
         raise ValueError(
             f"fitting needs {FEWEST} labelled records that are not among the test documents, and there are "
