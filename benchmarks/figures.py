@@ -74,7 +74,7 @@ def for_browsing(notebook: Any, on_sample: bool) -> Any:
         cell.source = cell.source.replace(str(DATA / LLAMA), f"$KPGEN_DATA/{LLAMA}")
         cell.metadata = {"tags": tags} if tags else {}  # the rest is timings
         if "injected-parameters" in tags:
-            cell.source = re.sub(r'"/[^"]*/', '"', cell.source)  # a file keeps only its name
+            cell.source = re.sub(r'"/[^"]*/', '"', cell.source).rstrip()  # a file keeps only its name
         if cell.cell_type == "code":
             shown = [] if "shows-text" in tags and not on_sample else cell.outputs
             cell.outputs = [output for output in shown if output.get("name") != "stderr"]
