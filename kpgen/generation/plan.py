@@ -102,8 +102,8 @@ class Planner:
     def planned(self) -> tuple[Backend, Plan]:
         backend = _backend(self.s)
         model = Model(backend.identity, backend.own_prompt)
-        keys = [key(backend.render(chat)) for chat in self._chats(model).values()]
-        return backend, self._plan(model, keys)
+        chats = self._chats(model)
+        return backend, self._plan(model, chats, [key(backend.render(chat)) for chat in chats.values()])
 
     def recalled(self) -> Plan | None:
         """The plan of the same call made before, if the store still has all its samples."""
@@ -112,10 +112,13 @@ class Planner:
         if self.s.backend != "local":
             return None
         notes = self._notes(*pinned(self.s.model, self.s.revision))
-        if (model := notes.model()) and (keys := notes.keys(list(self._chats(model).values()))):
-            plan = self._plan(model, keys)
-            return None if plan.jobs(plan.chats) else plan
-        return None
+        if not (model := notes.model()):
+            return None
+        chats = self._chats(model)
+        if not (keys := notes.keys(list(chats.values()))):
+            return None
+        plan = self._plan(model, chats, keys)
+        return None if plan.jobs(plan.chats) else plan
 
     def note(self, backend: Backend, plan: Plan) -> None:
         if self.s.backend == "local":
@@ -143,16 +146,14 @@ class Planner:
             if (title + abstract).strip()
         }
 
-    def _plan(self, model: Model, keys: list[str]) -> Plan:
-        s, chats, shared = self.s, self._chats(model), self._opening(model, "science")
+    def _plan(self, model: Model, chats: dict[str, Chat], keys: list[str]) -> Plan:
+        s, shared = self.s, self._opening(model, "science")
         n, decoding = _decoding(s)
         settings = {**model.identity, **asdict(decoding), "prefill": shared.prefill, "rules": RULES}
         if decoding.top_p == 1:  # it cuts nothing, so it is no part of the key
             del settings["top_p"]
-        store, name = (
-            Store(settings, s.store),
-            str(s.prompt or ("own" if model.own_prompt else DEFAULT_PROMPT)),
-        )
+        store = Store(settings, s.store)
+        name = str(s.prompt or ("own" if model.own_prompt else DEFAULT_PROMPT))
         wording = {"name": name, "system": shared.system, "user": shared.user}
         by_id = dict.fromkeys(self.docs["id"].tolist()) | dict(zip(chats, keys, strict=True))
         by_key = dict(zip(keys, chats.values(), strict=True))

@@ -9,6 +9,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 import torch
+from tokenizers import Tokenizer
 
 from kpgen.corpus.documents import as_documents, readable
 from kpgen.engine.cpu.lanes import Lanes
@@ -87,8 +88,8 @@ def predictions(docs: pd.DataFrame, rankings: Sequence[Ranking]) -> pd.DataFrame
 def chances(docs: pd.DataFrame, style: Style, device: str = "auto") -> Iterator[Chances]:
     """What the style alone makes of each readable document."""
     encoder = loaded_encoder(style, device)
-    loaded_tokenizer(style.description.encoder)  # once, before the lanes ask for it
-    read = partial(_read, style=style, encoder=encoder, networks=Networks(style, encoder.device))
+    tokenizer, networks = loaded_tokenizer(style.description.encoder), Networks(style, encoder.device)
+    read = partial(_read, style=style, tokenizer=tokenizer, encoder=encoder, networks=networks)
     columns = docs["title"].tolist(), docs["abstract"].tolist(), style.description.languages_of(docs)
     texts = list(zip(range(len(docs)), *columns, strict=True))
     with Lanes(encoder.device) as lanes:
@@ -187,10 +188,14 @@ def _without_unlikely(found: Chances, most: int, least: float = 0) -> Chances:
 
 
 def _read(
-    texts: Sequence[tuple[int, str, str, Language]], style: Style, encoder: Encoder, networks: Networks
+    texts: Sequence[tuple[int, str, str, Language]],
+    style: Style,
+    tokenizer: Tokenizer,
+    encoder: Encoder,
+    networks: Networks,
 ) -> list[tuple[int, Chances]]:
     """The row and chances of each document that has a candidate."""
-    known, tokenizer = style.neighbours, loaded_tokenizer(style.description.encoder)
+    known = style.neighbours
     copies = {row: known.copies(title, text) if known else np.zeros(0, int) for row, title, text, _ in texts}
 
     def itself(row: int) -> list[Memory]:

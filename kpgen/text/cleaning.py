@@ -188,6 +188,8 @@ def clean(text: str, title: bool = False) -> Edited:
 
 def _references(text: str) -> Iterator[Edit]:
     """The removal of a paper's reference lists. After only a few lines, such a list is the document."""
+    if len(text) < _SHORTEST_PAPER:
+        return
     parts = text.splitlines(keepends=True)
     starts, lines = [0, *accumulate(map(len, parts))], list(map(str.strip, parts))
     for listed in reference_lists(lines):
